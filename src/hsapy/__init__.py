@@ -1,0 +1,1 @@
+"""An HSA platform that needs no AMD GPU."""

@@ -1,0 +1,1 @@
+"""Turns HSAIL, AMD machine code and Python kernels into code that an agent runs."""

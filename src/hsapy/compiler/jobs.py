@@ -1,0 +1,59 @@
+"""What the control process asks of the compiler, and what it gets back."""
+
+from typing import Literal, NamedTuple
+
+Language = Literal["hsail", "amdgpu", "ir"]
+Tier = Literal["quick", "optimised"]
+
+
+class CompileError(Exception):
+    """A kernel cannot be compiled. The message names the kernel, the place and the cause."""
+
+
+class Source(NamedTuple):
+    """One kernel of a code object. It holds no address, so it is the same in every process."""
+
+    language: Language
+    code: bytes  # A finalized HSAIL program, an AMD ELF code object, or IR text.
+    digest: bytes  # Of `code`, taken once for each code object.
+    kernel: str
+    target: str  # The agent's ISA, such as "gfx1100" or "hsail".
+
+
+class Shape(NamedTuple):
+    """What the optimising tier specialises on."""
+
+    group_size: tuple[int, int, int]
+    ragged: bool  # Whether the grid has partial groups.
+
+
+class Job(NamedTuple):
+    source: Source
+    tier: Tier
+    shape: Shape | None = None  # The quick tier's code serves every shape.
+
+
+class Site(NamedTuple):
+    """A source instruction."""
+
+    text: str = ""
+    address: int = 0  # In the AMD code object or the BRIG code section.
+    file: str = ""
+    line: int = 0
+    column: int = 0
+
+
+class Binary(NamedTuple):
+    """A compiled kernel, to be run as `hsapy.abi.launch` says.
+
+    A group of n work-items has ceil(n / wave_lanes) waves.
+    """
+
+    tier: Tier
+    image: bytes  # Free of relocations; map it at a multiple of 64, readable and (unless quick) executable.
+    entry: int  # An offset into `image`, or for the quick tier into the routines that all its kernels share.
+    wave_lanes: int
+    wave_bytes: int
+    fixed_bytes: int
+    operations: int  # The size of the IR, from which the cost of optimising is estimated.
+    sites: tuple[Site, ...]

@@ -1,0 +1,1 @@
+"""AMD's additions to the core interface, and the layouts that its clients rely on."""

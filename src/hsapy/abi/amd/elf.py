@@ -1,0 +1,99 @@
+"""The constants of AMD's ELF code objects, versions 3 and later."""
+
+from ..model import Enum
+
+
+class Identity(Enum):
+    EM_AMDGPU = 224
+    ELFOSABI_AMDGPU_HSA = 64
+
+
+class AbiVersion(Enum, prefix="ELFABIVERSION_AMDGPU_HSA_"):
+    V2 = 0
+    V3 = 1
+    V4 = 2
+    V5 = 3
+    V6 = 4
+
+
+class Machine(Enum, prefix="EF_AMDGPU_MACH_AMDGCN_"):
+    GFX600 = 0x20
+    GFX601 = 0x21
+    GFX700 = 0x22
+    GFX701 = 0x23
+    GFX702 = 0x24
+    GFX703 = 0x25
+    GFX704 = 0x26
+    GFX801 = 0x28
+    GFX802 = 0x29
+    GFX803 = 0x2A
+    GFX810 = 0x2B
+    GFX900 = 0x2C
+    GFX902 = 0x2D
+    GFX904 = 0x2E
+    GFX906 = 0x2F
+    GFX908 = 0x30
+    GFX909 = 0x31
+    GFX90C = 0x32
+    GFX1010 = 0x33
+    GFX1011 = 0x34
+    GFX1012 = 0x35
+    GFX1030 = 0x36
+    GFX1031 = 0x37
+    GFX1032 = 0x38
+    GFX1033 = 0x39
+    GFX602 = 0x3A
+    GFX705 = 0x3B
+    GFX805 = 0x3C
+    GFX1035 = 0x3D
+    GFX1034 = 0x3E
+    GFX90A = 0x3F
+    GFX940 = 0x40
+    GFX1100 = 0x41
+    GFX1013 = 0x42
+    GFX1150 = 0x43
+    GFX1103 = 0x44
+    GFX1036 = 0x45
+    GFX1101 = 0x46
+    GFX1102 = 0x47
+    GFX1200 = 0x48
+    GFX1151 = 0x4A
+    GFX941 = 0x4B
+    GFX942 = 0x4C
+    GFX1201 = 0x4E
+    GFX9_GENERIC = 0x51
+    GFX10_1_GENERIC = 0x52
+    GFX10_3_GENERIC = 0x53
+    GFX11_GENERIC = 0x54
+    GFX1152 = 0x55
+
+
+class Flags(Enum, prefix="EF_AMDGPU_"):
+    MACH = 0xFF
+    MACH_NONE = 0
+    FEATURE_XNACK_V2 = 0x1
+    FEATURE_TRAP_HANDLER_V2 = 0x2
+    FEATURE_XNACK_V3 = 0x100
+    FEATURE_SRAMECC_V3 = 0x200
+    FEATURE_XNACK_V4 = 0x300
+    FEATURE_XNACK_UNSUPPORTED_V4 = 0x0
+    FEATURE_XNACK_ANY_V4 = 0x100
+    FEATURE_XNACK_OFF_V4 = 0x200
+    FEATURE_XNACK_ON_V4 = 0x300
+    FEATURE_SRAMECC_V4 = 0xC00
+    FEATURE_SRAMECC_UNSUPPORTED_V4 = 0x0
+    FEATURE_SRAMECC_ANY_V4 = 0x400
+    FEATURE_SRAMECC_OFF_V4 = 0x800
+    FEATURE_SRAMECC_ON_V4 = 0xC00
+    GENERIC_VERSION = 0xFF000000
+    GENERIC_VERSION_OFFSET = 0x18
+    GENERIC_VERSION_MIN = 0x1
+    GENERIC_VERSION_MAX = 0xFF
+
+
+class Relocation(Enum, prefix="R_AMDGPU_"):
+    ABS32_LO = 1
+    ABS32_HI = 2
+    ABS64 = 3
+    ABS32 = 6
+    RELATIVE64 = 13

@@ -1,0 +1,1 @@
+"""Extensions that clients reach through a table of functions."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Enum(int):
-    """A C enum. A member's C name is `prefix` and its own name, unless that begins with `HSA_` already."""
+    """A C enum. A member's C name is `prefix` and its own name, unless that begins with `HSA_AMD_`."""
 
     ctype: "ClassVar[Type]"
     c_prefix: "ClassVar[str]"
@@ -31,7 +31,7 @@ class Enum(int):
     @classmethod
     def constants(cls) -> dict[str, int]:
         """The values by their C names."""
-        return {n if n.startswith("HSA_") else cls.c_prefix + n: value for n, value in cls.members().items()}
+        return {n if n.startswith("HSA_AMD_") else cls.c_prefix + n: value for n, value in cls.members().items()}
 
     @classmethod
     def has(cls, value: int) -> bool:
@@ -43,7 +43,7 @@ class BitFields(Enum):
 
     @classmethod
     def constants(cls) -> dict[str, int]:
-        constants = {}
+        constants: dict[str, int] = {}
         for name, mask in super().constants().items():
             constants |= {f"{name}_SHIFT": (mask & -mask).bit_length() - 1, f"{name}_WIDTH": mask.bit_count()}
             constants[name] = mask

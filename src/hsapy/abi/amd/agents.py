@@ -46,6 +46,8 @@ class AmdAgentInfo(Enum, c="hsa_amd_agent_info_t", prefix="HSA_AMD_AGENT_INFO_")
     NEAREST_CPU = 0xA113
     MEMORY_PROPERTIES = 0xA114
     AQL_EXTENSIONS = 0xA115
+    SCRATCH_LIMIT_MAX = 0xA116
+    SCRATCH_LIMIT_CURRENT = 0xA117
 
 
 class AgentMemoryProperties(Enum, c="hsa_amd_agent_memory_properties_t", prefix="HSA_AMD_"):

@@ -148,6 +148,8 @@ class PointerType(Enum, c="hsa_amd_pointer_type_t", prefix="HSA_EXT_POINTER_TYPE
     LOCKED = 2
     GRAPHICS = 3
     IPC = 4
+    RESERVED_ADDR = 5
+    HSA_VMEM = 6
 
 
 class PointerInfo(Struct, c="hsa_amd_pointer_info_t"):

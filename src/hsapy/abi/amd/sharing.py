@@ -65,3 +65,7 @@ def hsa_amd_portable_export_dmabuf(
 
 @function
 def hsa_amd_portable_close_dmabuf(dmabuf: integer) -> Status: ...
+
+
+@function
+def hsa_amd_portable_export_dmabuf_v2(ptr: Ptr[Const[void]], size: size_t, dmabuf: Ptr[integer], offset: Ptr[u64], flags: u64) -> Status: ...

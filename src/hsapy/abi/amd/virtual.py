@@ -7,6 +7,10 @@ from ..model import Enum, Handle, Struct, function
 from .pools import MemoryPool
 
 
+class ReserveFlag(Enum, c="hsa_amd_vmem_address_reserve_flag_t", prefix="HSA_AMD_VMEM_ADDRESS_"):
+    NO_REGISTER = 1
+
+
 @function
 def hsa_amd_vmem_address_reserve(va: Ptr[Ptr[void]], size: size_t, address: u64, flags: u64) -> Status: ...
 

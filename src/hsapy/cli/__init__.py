@@ -1,0 +1,1 @@
+"""The `hsapy` command. Each subcommand is a module here, with a `command`."""

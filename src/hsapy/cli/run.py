@@ -1,0 +1,72 @@
+"""`hsapy run`"""
+
+import os
+import signal
+from typing import NoReturn
+
+import click
+
+from .. import settings
+from ..control.agents import topology
+from ..control.agents.targets import TARGETS
+from ..paths import LIBRARY
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    type=click.Choice(list(TARGETS), case_sensitive=False),
+    help="A kernel agent; repeat it for several.  [default: gfx1100]",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 2**31, min_open=True),
+    metavar="SECONDS",
+    help="Stop the program and its children after this long.",
+)
+@click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="PROGRAM [ARG]...")
+def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, ...]) -> None:
+    """Run PROGRAM with hsapy as its HSA runtime."""
+    if agents:
+        os.environ["HSAPY_AGENTS"] = ",".join(agents)
+    settings.check()
+    topology.agents()
+    if not LIBRARY.exists():
+        raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
+    _put_library_first()
+    try:
+        if timeout:
+            _supervise(program, timeout)
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.execvp(program[0], program)
+    except OSError as error:
+        raise click.ClickException(f"cannot run {program[0]!r}: {error.strerror}") from error
+
+
+def _put_library_first() -> None:
+    # An RPATH beats LD_LIBRARY_PATH, but not a preload. LD_PRELOAD has no way to quote a space.
+    _prepend("LD_PRELOAD", LIBRARY.name if " " in str(LIBRARY) else str(LIBRARY))
+    _prepend("LD_LIBRARY_PATH", str(LIBRARY.parent))
+    _prepend("ASAN_OPTIONS", "verify_asan_link_order=0")  # AddressSanitizer refuses to start after a preload.
+
+
+def _prepend(variable: str, entry: str) -> None:
+    os.environ[variable] = ":".join(filter(None, (entry, os.environ.get(variable))))
+
+
+def _supervise(program: tuple[str, ...], timeout: float) -> NoReturn:
+    import subprocess
+
+    child = subprocess.Popen(program, start_new_session=True)
+    for forwarded in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
+        signal.signal(forwarded, lambda number, _: os.killpg(child.pid, number))
+    try:
+        status = child.wait(timeout)
+    except subprocess.TimeoutExpired:
+        os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+        raise click.ClickException(f"{program[0]!r} was stopped after {timeout:g} seconds") from None
+    raise SystemExit(status if status >= 0 else 128 - status)

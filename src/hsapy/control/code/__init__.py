@@ -1,0 +1,1 @@
+"""Code objects, and the executables that they are loaded into."""

@@ -1,0 +1,51 @@
+"""Turns the bytes of a code object into the loader's model.
+
+AMD's code objects are ELF files. Those that hsapy makes are a header and then a payload in one language. Users
+store these, so every release reads every earlier `VERSION`.
+"""
+
+import importlib
+import struct
+import zlib
+
+from ...abi.hsa.system import Status
+from ...compiler.jobs import Language
+from ..errors import HsaError
+from .model import CodeObject
+
+# The module that reads each language. It has `read(payload: bytes) -> CodeObject`, which raises `malformed(...)`.
+READERS: dict[str, str] = {}
+
+MAGIC = b"\x89hsapy\r\n"
+VERSION = 1
+_HEADER = struct.Struct("<8sII8sQ")  # The magic, the version, the payload's CRC-32, its language and its length.
+_ELF_MAGIC = b"\x7fELF"
+
+
+def malformed(cause: str) -> HsaError:
+    return HsaError(Status.ERROR_INVALID_CODE_OBJECT, cause)
+
+
+def wrap(language: Language, payload: bytes) -> bytes:
+    """The serialized form of a code object that hsapy made."""
+    return _HEADER.pack(MAGIC, VERSION, zlib.crc32(payload), language.encode(), len(payload)) + payload
+
+
+def read(image: bytes) -> CodeObject:
+    language, payload = ("amdgpu", image) if image.startswith(_ELF_MAGIC) else _unwrap(image)
+    if language not in READERS:
+        raise malformed(f"this version of hsapy cannot load {language} code objects")
+    code: CodeObject = importlib.import_module(READERS[language], __package__).read(payload)
+    return code
+
+
+def _unwrap(image: bytes) -> tuple[str, bytes]:
+    if len(image) < _HEADER.size or not image.startswith(MAGIC):
+        raise malformed("the data is neither an AMD code object nor one that hsapy serialized")
+    _, version, checksum, language, length = _HEADER.unpack_from(image)
+    if version > VERSION:
+        raise malformed(f"the code object has format version {version}, which needs a newer hsapy")
+    payload = image[_HEADER.size : _HEADER.size + length]
+    if len(payload) != length or zlib.crc32(payload) != checksum:
+        raise malformed("the code object is cut short or damaged")
+    return language.rstrip(b"\0").decode(errors="replace"), payload

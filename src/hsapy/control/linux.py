@@ -1,0 +1,50 @@
+"""Linux's numbers for the system calls that the control process has the client make."""
+
+import os
+
+PAGE = os.sysconf("SC_PAGE_SIZE")
+HUGE_PAGE = 2 * 2**20
+
+_NUMBERS = {  # On x86-64, and in the generic table of later architectures.
+    "close": (3, 57),
+    "fcntl": (72, 25),
+    "fstat": (5, 80),
+    "ftruncate": (77, 46),
+    "getpid": (39, 172),
+    "madvise": (28, 233),
+    "memfd_create": (319, 279),
+    "mmap": (9, 222),
+    "mprotect": (10, 226),
+    "msync": (26, 227),
+    "munmap": (11, 215),
+    "openat": (257, 56),
+    "pwrite": (18, 68),
+    "readlinkat": (267, 78),
+}
+SYSCALLS = {name: numbers[os.uname().machine != "x86_64"] for name, numbers in _NUMBERS.items()}
+
+PROT_NONE = 0
+PROT_READ = 1
+PROT_WRITE = 2
+READ_WRITE = PROT_READ | PROT_WRITE
+
+MAP_SHARED = 0x1
+MAP_PRIVATE = 0x2
+MAP_FIXED = 0x10
+MAP_ANONYMOUS = 0x20
+MAP_NORESERVE = 0x4000
+
+MADV_DONTNEED = 4
+MADV_HUGEPAGE = 14
+MADV_GUARD_INSTALL = 102
+MADV_GUARD_REMOVE = 103
+
+AT_FDCWD = -100
+F_DUPFD_CLOEXEC = 1030
+MS_ASYNC = 1
+
+STAT = "=8xQ32xq"  # The inode and the size in `struct stat`.
+
+
+def round_up(value: int, multiple: int) -> int:
+    return value + -value % multiple

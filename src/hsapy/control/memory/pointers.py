@@ -1,0 +1,155 @@
+"""What is known of a pointer: who may reach it, whether it is locked, and who wants to hear when it is freed."""
+
+from ...abi.amd.pools import PointerInfo, PointerType
+from ...abi.hsa.system import AccessPermission, Status
+from ..agents.topology import Agent, Pool, agents, host
+from ..answers import u32, u64
+from ..calls import Address, Signed, Size, on_shut_down, serves
+from ..client import Client
+from ..errors import HsaError, require
+from ..linux import MS_ASYNC, PAGE
+from .allocations import TABLE, Block, allocation_at
+
+
+class Lock(Block):
+    """The program's own memory, which kernels reach at its own address. Locks may overlap."""
+
+    __slots__ = ()
+    kind = PointerType.LOCKED
+
+
+_locks: dict[int, list[Lock]] = {}  # By their starts.
+
+
+def require_mapped(client: Client, start: int, size: int, status: int) -> None:
+    try:
+        client.syscall("msync", start - start % PAGE, size + start % PAGE, MS_ASYNC)
+    except OSError as error:
+        raise HsaError(status) from error
+
+
+@serves
+def hsa_memory_register(client: Client, pointer: int, size: int) -> None:
+    require(size or not pointer)
+
+
+@serves
+def hsa_memory_deregister(client: Client) -> None:
+    """Registration is only a hint."""
+
+
+@serves
+def hsa_memory_assign_agent(client: Client, pointer: Address, agent: Agent, access: AccessPermission) -> None:
+    require(access != AccessPermission.NONE)
+    if block := TABLE.containing(pointer):
+        block.admit(client, [agent])
+
+
+@serves
+def hsa_amd_agents_allow_access(client: Client, count: Size, guests: Address, flags: int, pointer: Address) -> None:
+    require(not flags)
+    admitted = Agent.read_array(client, guests, count)
+    _known_block(pointer).admit(client, admitted)
+
+
+@serves
+def hsa_amd_memory_lock(
+    client: Client, pointer: Address, size: Size, guests: int, count: Signed, result: Address
+) -> None:
+    hsa_amd_memory_lock_to_pool(client, pointer, size, guests, count, host().pools[-1], 0, result)
+
+
+@serves
+def hsa_amd_memory_lock_to_pool(
+    client: Client, pointer: Address, size: Size, guests: int, count: Signed, pool: Pool, flags: int, result: Address
+) -> None:
+    require(not flags and count >= 0 and bool(guests) == bool(count))
+    require(pool.is_system, Pool.invalid)
+    lock = Lock(pointer, size, pool)
+    lock.admit(client, Agent.read_array(client, guests, count) or agents())
+    require_mapped(client, pointer, size, Status.ERROR)
+    _locks.setdefault(pointer, []).append(lock)
+    client.write_word(result, pointer)
+
+
+@serves
+def hsa_amd_memory_unlock(client: Client, pointer: int) -> None:
+    if locks := _locks.get(pointer):
+        locks.pop()
+        if not locks:
+            del _locks[pointer]
+
+
+@serves
+def hsa_amd_pointer_info(
+    client: Client, pointer: Address, info: Address, allocate: int, count: int, accessible: int
+) -> None:
+    size = min(int.from_bytes(client.read(info, 4), "little"), PointerInfo.ctype.size)
+    require(size)
+    block = _find_block(pointer)
+    client.write(info, bytes(_describe(block, size))[:size])
+    if block and allocate and count and accessible:
+        handles = [agent.handle for agent in block.agents_with_access()]
+        array = client.call(allocate, 8 * len(handles))
+        require(array, Status.ERROR_OUT_OF_RESOURCES)
+        client.write(array, u64(*handles))
+        client.write(count, u32(len(handles)))
+        client.write_word(accessible, array)
+
+
+@serves
+def hsa_amd_pointer_info_set_userdata(client: Client, pointer: Address, user_data: int) -> None:
+    _known_block(pointer).user_data = user_data
+
+
+@serves
+def hsa_amd_register_deallocation_callback(client: Client, pointer: Address, callback: Address, data: int) -> None:
+    allocation = allocation_at(pointer)
+    if not allocation:
+        raise HsaError(Status.ERROR_INVALID_ALLOCATION)
+    allocation.callbacks += ((callback, pointer, data),)
+
+
+@serves
+def hsa_amd_deregister_deallocation_callback(client: Client, pointer: Address, callback: Address) -> None:
+    allocation = allocation_at(pointer)
+    if not allocation:
+        raise HsaError(Status.ERROR_INVALID_ARGUMENT)
+    kept = tuple(entry for entry in allocation.callbacks if entry[:2] != (callback, pointer))
+    require(kept != allocation.callbacks)
+    allocation.callbacks = kept
+
+
+@on_shut_down
+def _unlock_everything(client: Client) -> None:
+    _locks.clear()
+
+
+def _find_block(pointer: int) -> Block | None:
+    if block := TABLE.containing(pointer):
+        return block
+    if pointer in _locks:
+        return _locks[pointer][-1]
+    return next((lock for locks in _locks.values() for lock in locks if lock.start <= pointer < lock.end), None)
+
+
+def _known_block(pointer: int) -> Block:
+    block = _find_block(pointer)
+    if not block:
+        raise HsaError(Status.ERROR_INVALID_ARGUMENT)
+    return block
+
+
+def _describe(block: Block | None, size: int) -> PointerInfo:
+    if not block:
+        return PointerInfo(size=size, type=PointerType.UNKNOWN)
+    return PointerInfo(
+        size=size,
+        type=block.kind,
+        agentBaseAddress=block.start,
+        hostBaseAddress=block.start,
+        sizeInBytes=block.size,
+        userData=block.user_data,
+        agentOwner=block.pool.owner.handle,
+        global_flags=block.pool.flags,
+    )

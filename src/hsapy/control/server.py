@@ -1,0 +1,78 @@
+"""The control process's main loop: a thread for each channel, until the client goes away."""
+
+import _socket
+import _thread
+import os
+import struct
+
+from ..abi import wire
+from ..abi.hsa.system import Status
+from .calls import HANDLERS, Handler
+from .client import ChannelClosed, Client
+from .errors import tell_user
+
+# The modules that hold handlers. They are imported in this order, and only as far as a call needs.
+FAMILIES = (
+    "system",
+    "agents.queries",
+    "agents.isas",
+    "extensions",
+    "statuses",
+    "memory.pools",
+    "memory.pointers",
+    "code.code_objects",
+    "code.executables",
+    "code.loader",
+    "memory.virtual",
+    "memory.sharing",
+    "memory.svm",
+    "hardware",
+)
+
+_importing = _thread.allocate_lock()
+_ready: dict[str, Handler] = {}  # Only the handlers of modules that are wholly imported.
+
+
+def main() -> None:
+    root = _socket.socket(fileno=wire.ROOT)
+    names = root.recv(wire.GREETING_BYTES).decode().split()
+    functions = dict(zip(names, memoryview(root.recv(wire.GREETING_BYTES)).cast("Q"), strict=False))
+    try:
+        while rights := root.recvmsg(1, _socket.CMSG_LEN(4), _socket.MSG_CMSG_CLOEXEC)[1]:
+            channel = _socket.socket(fileno=struct.unpack("i", rights[0][2])[0])
+            _thread.start_new_thread(serve, (channel, functions))
+    finally:
+        os._exit(0)
+
+
+def serve(channel: _socket.socket, functions: dict[str, int]) -> None:
+    client = Client(channel, functions)
+    try:
+        while True:
+            client.finish(answer(client, *client.next_request()))
+    except ChannelClosed:
+        pass
+    finally:
+        channel.close()
+
+
+def answer(client: Client, name: str, arguments: list[int]) -> int:
+    try:
+        if handler := _ready.get(name) or find_handler(name):
+            return handler(client, arguments)
+        tell_user(f"{name} is not implemented")
+    except Exception:
+        import traceback
+
+        tell_user(f"{name} failed by a fault in hsapy; please report it\n{traceback.format_exc()}")
+    return Status.ERROR
+
+
+def find_handler(name: str) -> Handler | None:
+    with _importing:
+        for family in FAMILIES:
+            if name in _ready:
+                break
+            __import__(f"{__package__}.{family}")
+            _ready.update(HANDLERS)
+    return _ready.get(name)

@@ -1,0 +1,75 @@
+"""Every environment variable that hsapy reads. An empty variable counts as unset."""
+
+import os
+
+TIERS = ("auto", "quick", "optimised")
+_UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+
+
+class SettingError(ValueError):
+    """A variable has a value that makes no sense."""
+
+    def __init__(self, variable: str, expected: str) -> None:
+        super().__init__(f"{variable} is {os.environ.get(variable)!r}, but must be {expected}")
+
+
+def agents() -> list[str]:
+    """HSAPY_AGENTS: the kernel agents, parted by commas. A name may repeat."""
+    return [name.strip().lower() for name in (_text("HSAPY_AGENTS") or "gfx1100").split(",")]
+
+
+def threads() -> int:
+    """HSAPY_THREADS: how many threads run kernels. By default, one for each core that the process may use."""
+    return _number("HSAPY_THREADS", 1, 1024) or len(os.sched_getaffinity(0))
+
+
+def tier() -> str:
+    """HSAPY_TIER: `quick` or `optimised` keeps every kernel on that tier; `auto` chooses by the work done."""
+    chosen = _text("HSAPY_TIER").lower() or "auto"
+    if chosen not in TIERS:
+        raise SettingError("HSAPY_TIER", "one of " + ", ".join(TIERS))
+    return chosen
+
+
+def cache_dir() -> str:
+    """HSAPY_CACHE_DIR: where compiled kernels are kept. By default, under the user's cache folder."""
+    if folder := _text("HSAPY_CACHE_DIR"):
+        return os.path.abspath(os.path.expanduser(folder))
+    import platformdirs  # Too slow to import at every start.
+
+    return platformdirs.user_cache_dir("hsapy")
+
+
+def compute_units() -> int | None:
+    """HSAPY_COMPUTE_UNITS: the count that kernel agents report, in place of their target's."""
+    return _number("HSAPY_COMPUTE_UNITS", 2, 1024)  # HIP halves the count on some targets, and divides by it.
+
+
+def memory() -> int | None:
+    """HSAPY_MEMORY: each kernel agent's memory, in place of its target's. Bytes, or a number and K, M, G or T."""
+    text = _text("HSAPY_MEMORY").upper().removesuffix("B").removesuffix("I")
+    if not text:
+        return None
+    digits, unit = (text[:-1].strip(), _UNITS[text[-1]]) if text[-1] in _UNITS else (text, 1)
+    if not digits.isdecimal() or not 2**20 <= int(digits[:20]) * unit <= 2**45:
+        raise SettingError("HSAPY_MEMORY", "a size from 1M to 32T")
+    return int(digits) * unit
+
+
+def check() -> None:
+    """Raise `SettingError` now for whatever would raise it later."""
+    for setting in (threads, tier, compute_units, memory):
+        setting()
+
+
+def _text(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
+
+
+def _number(variable: str, least: int, most: int) -> int | None:
+    text = _text(variable)
+    if not text:
+        return None
+    if not text.isdecimal() or not least <= int(text[:20]) <= most:
+        raise SettingError(variable, f"a whole number from {least} to {most}")
+    return int(text)

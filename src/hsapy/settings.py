@@ -2,6 +2,9 @@
 
 import os
 
+# The interpreter for the control process. The native core reads it, and otherwise uses the one it was installed for.
+PYTHON_VARIABLE = "HSAPY_PYTHON"
+
 TIERS = ("auto", "quick", "optimised")
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from typing import NoReturn
 
 import click
@@ -35,6 +36,7 @@ def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, 
     topology.agents()
     if not LIBRARY.exists():
         raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
+    os.environ.setdefault(settings.PYTHON_VARIABLE, sys.executable)
     _put_library_first()
     try:
         if timeout:

@@ -73,4 +73,6 @@ def hsa_amd_memory_fill(ptr: Ptr[void], value: u32, count: size_t) -> Status: ..
 
 
 @function
-def hsa_amd_memory_get_preferred_copy_engine(dst_agent: Agent, src_agent: Agent, recommended_ids_mask: Ptr[u32]) -> Status: ...
+def hsa_amd_memory_get_preferred_copy_engine(
+    dst_agent: Agent, src_agent: Agent, recommended_ids_mask: Ptr[u32]
+) -> Status: ...

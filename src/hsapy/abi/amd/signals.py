@@ -48,4 +48,12 @@ def hsa_amd_async_function(callback: Callback[void, Ptr[void]], arg: Ptr[void]) 
 
 
 @function
-def hsa_amd_signal_wait_all(signal_count: u32, signals: Ptr[Signal], conds: Ptr[SignalCondition], values: Ptr[SignalValue], timeout_hint: u64, wait_hint: WaitState, satisfying_values: Ptr[SignalValue]) -> u32: ...
+def hsa_amd_signal_wait_all(
+    signal_count: u32,
+    signals: Ptr[Signal],
+    conds: Ptr[SignalCondition],
+    values: Ptr[SignalValue],
+    timeout_hint: u64,
+    wait_hint: WaitState,
+    satisfying_values: Ptr[SignalValue],
+) -> u32: ...

@@ -18,7 +18,6 @@ from .readers import Storage
 from .symbols import is_definition
 
 
-
 class LoadedKernel(NamedTuple):
     kernel: Kernel
     symbols: int  # The address of the array that `Launch.symbols` points to.

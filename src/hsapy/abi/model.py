@@ -163,8 +163,8 @@ class Struct:
 class Function:
     """A C function. Those that differ only in memory order share a `family`, such as `hsa_signal_add`."""
 
-    def __init__(self, signature: "Callable[..., object]", order: str = "") -> None:
-        self.family = signature.__name__
+    def __init__(self, signature: "Callable[..., object]", order: str = "", name: str = "") -> None:
+        self.family = name or signature.__name__
         self.order = order
         self.name = f"{self.family}_{order}" if order else self.family
         self.parameters = {name: type_of(annotation) for name, annotation in signature.__annotations__.items()}
@@ -180,10 +180,10 @@ class Function:
 
 
 class Family:
-    """One function in several memory orders, under both the HSA 1.0 and the 1.1 names."""
+    """Functions that share one signature."""
 
-    def __init__(self, signature: "Callable[..., object]", orders: tuple[str, ...]) -> None:
-        self.functions = [Function(signature, order) for order in orders]
+    def __init__(self, functions: list[Function]) -> None:
+        self.functions = functions
 
 
 LOAD = ("relaxed", "scacquire", "acquire")
@@ -196,7 +196,8 @@ def function(signature: "Callable[..., object]") -> Function:
 
 
 def ordered(*orders: str) -> "Callable[[Callable[..., object]], Family]":
-    return lambda signature: Family(signature, orders)
+    """One function in several memory orders, under both the HSA 1.0 and the 1.1 names."""
+    return lambda signature: Family([Function(signature, order) for order in orders])
 
 
 class Table:

@@ -47,8 +47,9 @@ def read(client: Client, descriptor: int, offset: int, size: int) -> bytes:
     return data
 
 
-def write(client: Client, descriptor: int, address: int, size: int) -> None:
-    """Copy the client's memory to the start of a file."""
+def transfer(client: Client, call: str, descriptor: int, address: int, size: int, offset: int = 0) -> int:
+    """Repeat `pread` or `pwrite` on the client's memory until all is moved or the file ends. Gives the count."""
     done = 0
-    while done < size:
-        done += client.syscall("pwrite", descriptor, address + done, size - done, done)
+    while done < size and (moved := client.syscall(call, descriptor, address + done, size - done, offset + done)):
+        done += moved
+    return done

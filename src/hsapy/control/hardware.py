@@ -1,8 +1,10 @@
 """What only a real GPU can do. Each function checks its arguments, and answers as for a device that lacks it."""
 
+from ..abi.amd import preview
+from ..abi.amd.system import AmdStatus
 from ..abi.hsa.system import Status
 from .agents.topology import Agent
-from .calls import Address, Size, serves
+from .calls import HANDLERS, Address, Handler, Size, serves
 from .client import Client
 from .errors import require
 
@@ -65,7 +67,7 @@ def hsa_amd_interop_map_buffer(
 ) -> int:
     require(flags == 0)
     Agent.read_array(client, agents, count)
-    return Status.ERROR
+    return Status.ERROR_INVALID_ARGUMENT  # No descriptor is that of a graphics buffer.
 
 
 @serves
@@ -76,3 +78,10 @@ def hsa_amd_interop_unmap_buffer(client: Client) -> None:
 @serves
 def hsa_amd_enable_logging(client: Client, flags: Address) -> None:
     """The only thing to log is the packets of the runtime's own copy kernels, and we have no such kernels."""
+
+
+def _not_supported(client: Client) -> int:
+    return AmdStatus.ERROR_NOT_SUPPORTED
+
+
+HANDLERS.update(dict.fromkeys(preview.UNSUPPORTED, Handler(_not_supported, takes_turn=False)))

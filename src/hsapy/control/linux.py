@@ -18,6 +18,7 @@ _NUMBERS = {  # On x86-64, and in the generic table of later architectures.
     "msync": (26, 227),
     "munmap": (11, 215),
     "openat": (257, 56),
+    "pread": (17, 67),
     "pwrite": (18, 68),
     "readlinkat": (267, 78),
 }

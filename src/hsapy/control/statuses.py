@@ -57,6 +57,7 @@ _MEANINGS = {
     AmdStatus.CU_MASK_REDUCED: "the mask names compute units that the queue cannot use",
     AmdStatus.ERROR_OUT_OF_REGISTERS: "the kernel needs more registers than there are",
     AmdStatus.ERROR_RESOURCE_BUSY: "the resource is busy",
+    AmdStatus.ERROR_NOT_SUPPORTED: "the agent cannot do this",
     FinalizerStatus.INVALID_PROGRAM: "no such HSAIL program",
     FinalizerStatus.INVALID_MODULE: "the BRIG module is malformed",
     FinalizerStatus.INCOMPATIBLE_MODULE: "the module's profile or machine model is not the program's",

@@ -14,6 +14,7 @@ class AmdStatus(Enum, prefix="HSA_STATUS_"):
     CU_MASK_REDUCED = 44
     ERROR_OUT_OF_REGISTERS = 45
     ERROR_RESOURCE_BUSY = 46
+    ERROR_NOT_SUPPORTED = 47
 
 
 class EventType(Enum, c="hsa_amd_event_type_t", prefix="HSA_AMD_GPU_"):

@@ -3,7 +3,7 @@
 from ..c_types import Const, Ptr, size_t, u32, void
 from ..hsa.agents import Agent
 from ..hsa.system import AccessPermission, Dim3, Status
-from ..model import Alias, Enum, Handle, Struct, Table, function
+from ..model import Alias, Enum, Handle, Struct, Table, array, function
 
 
 class ImageStatus(Enum, prefix="HSA_EXT_STATUS_ERROR_"):
@@ -274,6 +274,18 @@ def hsa_ext_sampler_create(
 ) -> Status: ...
 
 
+class SamplerDescriptorV2(Struct, c="hsa_ext_sampler_descriptor_v2_t"):
+    coordinate_mode: SamplerCoordinateMode32
+    filter_mode: SamplerFilterMode32
+    address_modes: list[SamplerAddressingMode32] = array(3)
+
+
+@function
+def hsa_ext_sampler_create_v2(
+    agent: Agent, sampler_descriptor: Ptr[Const[SamplerDescriptorV2]], sampler: Ptr[Sampler]
+) -> Status: ...
+
+
 @function
 def hsa_ext_sampler_destroy(agent: Agent, sampler: Sampler) -> Status: ...
 
@@ -295,16 +307,7 @@ IMAGES_1_00 = Table(
 
 IMAGES_1 = Table(
     "hsa_ext_images_1_pfn_t",
-    hsa_ext_image_get_capability,
-    hsa_ext_image_data_get_info,
-    hsa_ext_image_create,
-    hsa_ext_image_destroy,
-    hsa_ext_image_copy,
-    hsa_ext_image_import,
-    hsa_ext_image_export,
-    hsa_ext_image_clear,
-    hsa_ext_sampler_create,
-    hsa_ext_sampler_destroy,
+    *IMAGES_1_00.functions,
     hsa_ext_image_get_capability_with_layout,
     hsa_ext_image_data_get_info_with_layout,
     hsa_ext_image_create_with_layout,

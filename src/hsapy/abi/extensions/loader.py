@@ -96,36 +96,15 @@ LOADER_1_00 = Table(
     hsa_ven_amd_loader_query_segment_descriptors,
     hsa_ven_amd_loader_query_executable,
 )
-
-
 LOADER_1_01 = Table(
     "hsa_ven_amd_loader_1_01_pfn_t",
-    hsa_ven_amd_loader_query_host_address,
-    hsa_ven_amd_loader_query_segment_descriptors,
-    hsa_ven_amd_loader_query_executable,
+    *LOADER_1_00.functions,
     hsa_ven_amd_loader_executable_iterate_loaded_code_objects,
     hsa_ven_amd_loader_loaded_code_object_get_info,
 )
-
-
 LOADER_1_02 = Table(
     "hsa_ven_amd_loader_1_02_pfn_t",
-    hsa_ven_amd_loader_query_host_address,
-    hsa_ven_amd_loader_query_segment_descriptors,
-    hsa_ven_amd_loader_query_executable,
-    hsa_ven_amd_loader_executable_iterate_loaded_code_objects,
-    hsa_ven_amd_loader_loaded_code_object_get_info,
+    *LOADER_1_01.functions,
     hsa_ven_amd_loader_code_object_reader_create_from_file_with_offset_size,
 )
-
-
-LOADER_1_03 = Table(
-    "hsa_ven_amd_loader_1_03_pfn_t",
-    hsa_ven_amd_loader_query_host_address,
-    hsa_ven_amd_loader_query_segment_descriptors,
-    hsa_ven_amd_loader_query_executable,
-    hsa_ven_amd_loader_executable_iterate_loaded_code_objects,
-    hsa_ven_amd_loader_loaded_code_object_get_info,
-    hsa_ven_amd_loader_code_object_reader_create_from_file_with_offset_size,
-    hsa_ven_amd_loader_iterate_executables,
-)
+LOADER_1_03 = Table("hsa_ven_amd_loader_1_03_pfn_t", *LOADER_1_02.functions, hsa_ven_amd_loader_iterate_executables)

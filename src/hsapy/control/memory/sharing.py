@@ -113,7 +113,7 @@ def _share(client: Client, allocation: Allocation) -> int:
         size = round_up(allocation.size, PAGE)
         file = files.create(client, size)
         try:
-            files.write(client, file, allocation.start, size)
+            files.transfer(client, "pwrite", file, allocation.start, size)
             client.syscall("mmap", allocation.start, size, READ_WRITE, MAP_SHARED | MAP_FIXED, file, 0)
         except OSError:
             client.syscall("close", file)

@@ -2,7 +2,7 @@
 
 from ...abi.amd.svm import SvmAttribute, SvmAttributePair, SvmModel
 from ...abi.hsa.system import Status
-from ..agents.topology import Agent, host
+from ..agents.topology import Agent, agents, host
 from ..calls import Address, Size, on_shut_down, serves
 from ..client import Client
 from ..errors import require
@@ -52,15 +52,31 @@ def hsa_amd_svm_prefetch_async(
     client: Client, pointer: Address, size: Size, agent: Agent, count: int, dependencies: int, completion: int
 ) -> None:
     pages = _pages(client, pointer, size)
-    if completion:  # An empty copy waits for the dependencies and then signals.
-        copy = client.functions["hsa_amd_memory_async_copy"]
-        client.call_for_status(copy, pointer, agent.handle, pointer, agent.handle, 0, count, dependencies, completion)
+    _signal_after(client, count, dependencies, completion)
     _set(SvmAttribute.PREFETCH_LOCATION, pages, agent.handle)
+
+
+@serves
+def hsa_amd_svm_discard_batch_async(
+    client: Client, pointers: Address, sizes: Address, ranges: Size, count: int, dependencies: int, completion: int
+) -> None:
+    """Discarded contents are undefined, so they may as well stay."""
+    for pointer, size in zip(client.read_words(pointers, ranges), client.read_words(sizes, ranges), strict=True):
+        _pages(client, pointer, size)
+    _signal_after(client, count, dependencies, completion)
 
 
 @on_shut_down
 def _forget_attributes(client: Client) -> None:
     _runs.clear()
+
+
+def _signal_after(client: Client, count: int, dependencies: int, completion: int) -> None:
+    """An empty copy waits for the dependencies and then signals."""
+    if completion:
+        end = (client.scratch, agents()[1].handle)
+        copy = client.functions["hsa_amd_memory_async_copy"]
+        client.call_for_status(copy, *end, *end, 0, count, dependencies, completion)
 
 
 def _pages(client: Client, pointer: int, size: int) -> Range:

@@ -49,6 +49,7 @@ class Value:
     """An instruction and its result. `bits` is 0 if it has none. Constants belong to no block."""
 
     __slots__ = ("args", "attribute", "bits", "operation", "site", "uniform")
+    __match_args__ = ("operation", "args", "attribute")
 
     def __init__(
         self, operation: Operation, bits: int, args: Sequence["Value"], attribute: Any, uniform: bool, site: int

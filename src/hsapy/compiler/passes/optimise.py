@@ -1,0 +1,76 @@
+"""The passes that prepare a kernel for an optimising back end, in order."""
+
+import math
+from collections.abc import Callable
+
+from hsapy.compiler.ir import Kernel, Value
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.jobs import Shape
+from hsapy.compiler.passes import to_waves
+from hsapy.compiler.passes.demand import drop_needless_merges
+from hsapy.compiler.passes.editing import remove_dead, substitute
+from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.passes.rewriter import Rewriter, Rules
+from hsapy.compiler.passes.rules.basic import BASIC
+from hsapy.compiler.passes.rules.masks import MASKS
+from hsapy.compiler.passes.rules.pairs import PAIRS
+from hsapy.compiler.passes.rules.sums import SUMS
+from hsapy.compiler.passes.uniformity import mark_uniform, separate_steps
+from hsapy.compiler.passes.variables import promote
+
+# Reordering sums hides the halves of a 64-bit one, so it comes last.
+_RECOVERY = Rules(BASIC, MASKS, PAIRS)
+_ALGEBRA = Rules(BASIC, MASKS, SUMS)
+
+Observer = Callable[[str, Kernel], None]
+
+
+def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _name, _kernel: None) -> Kernel:
+    """The promoted wave form, for one shape or for any. `observe` sees the kernel after each pass."""
+    group_size = shape and shape.group_size
+
+    def recover(kernel: Kernel) -> None:
+        Rewriter(kernel, _RECOVERY, group_size).run()
+
+    def simplify(kernel: Kernel) -> None:
+        Rewriter(kernel, _ALGEBRA, group_size).run()
+
+    if shape:
+        _fix_sizes(kernel, shape)
+    kernel = to_waves(kernel)
+    observe("to_waves", kernel)
+    if shape and not shape.ragged and math.prod(shape.group_size) % kernel.wave_size == 0:
+        substitute(kernel, {value: _constant(1, 1) for value in kernel.values() if value.operation is op.ACTIVE})
+    promote(kernel, Flow(kernel))
+    observe("promote", kernel)
+    cleaning = (mark_uniform, drop_needless_merges, mark_uniform)
+    for run in (
+        remove_dead,
+        recover,
+        *cleaning,
+        recover,
+        *cleaning,
+        recover,
+        simplify,
+        *cleaning,
+        separate_steps,
+        simplify,
+        mark_uniform,
+    ):
+        run(kernel)
+        observe(run.__name__, kernel)
+    return kernel
+
+
+def _constant(bits: int, number: int) -> Value:
+    return Value(op.CONSTANT, bits, (), number, True, 0)
+
+
+def _fix_sizes(kernel: Kernel, shape: Shape) -> None:
+    known = {}
+    for value in kernel.values():
+        if value.operation is op.LAUNCH and value.attribute[0] == "group_size":
+            known[value] = _constant(32, shape.group_size[value.attribute[1]])
+        elif value.operation is op.LOCAL_ID and shape.group_size[value.attribute] == 1:
+            known[value] = _constant(32, 0)
+    substitute(kernel, known)

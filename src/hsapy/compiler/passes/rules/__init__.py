@@ -1,0 +1,1 @@
+"""Rules for the rewriter. Each holds in every lane, for every operand."""

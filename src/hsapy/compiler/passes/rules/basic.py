@@ -1,0 +1,197 @@
+"""Identities, and what follows from known bits."""
+
+from hsapy.compiler.ir import Value
+from hsapy.compiler.ir import arithmetic as ar
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import from_float, ones
+from hsapy.compiler.passes.rewriter import Rewriter, Rules, is_argument_load
+
+BASIC = Rules()
+
+_OPPOSITE_SWAPPED = {ar.EQ: ar.NE, ar.NE: ar.EQ, ar.ULT: ar.ULE, ar.ULE: ar.ULT, ar.SLT: ar.SLE, ar.SLE: ar.SLT}
+_UNSIGNED_TWIN = {ar.ASHR: ar.LSHR, ar.SEXT: ar.ZEXT, ar.SDIV: ar.UDIV, ar.SREM: ar.UREM}
+
+
+@BASIC.on(ar.ADD, ar.SUB, ar.OR, ar.XOR, ar.SHL, ar.LSHR, ar.ASHR)
+def with_zero(r: Rewriter, value: Value) -> Value | None:
+    a, b = value.args
+    return a if b.operation is op.CONSTANT and b.attribute == 0 else None
+
+
+@BASIC.on(ar.AND, ar.OR, ar.UMIN, ar.UMAX, ar.SMIN, ar.SMAX, ar.SUB, ar.XOR, *_OPPOSITE_SWAPPED)
+def with_itself(r: Rewriter, value: Value) -> Value | None:
+    a, b = value.args
+    if a is not b:
+        return None
+    if value.operation in (ar.SUB, ar.XOR, *_OPPOSITE_SWAPPED):
+        return r.constant(value.bits, value.operation.evaluate(a.bits, value.bits, 0, 0))
+    return a
+
+
+@BASIC.on(*_UNSIGNED_TWIN)
+def without_sign(r: Rewriter, value: Value) -> Value | None:
+    if value.args[0].bits > 1 and all(map(r.facts.never_negative, value.args)):
+        return r.pure(_UNSIGNED_TWIN[value.operation], value.bits, tuple(value.args))
+    return None
+
+
+@BASIC.on(ar.MUL, ar.UDIV, ar.UREM)
+def by_power_of_two(r: Rewriter, value: Value) -> Value | None:
+    match value:
+        case Value(ar.MUL, (_, Value(op.CONSTANT, _, 0) as zero)):
+            return zero
+        case Value(operation, (a, Value(op.CONSTANT, _, number))) if number.bit_count() == 1:
+            if operation is ar.UREM:
+                return r.and_(a, number - 1)
+            return (r.shl if operation is ar.MUL else r.lshr)(a, number.bit_length() - 1)
+    return None
+
+
+@BASIC.on(ar.AND)
+def masked_bits(r: Rewriter, value: Value) -> Value | None:
+    a, b = value.args
+    if r.facts.disjoint(a, b):
+        return r.constant(value.bits, 0)
+    if b.operation is not op.CONSTANT:
+        return None
+    if not r.facts[a].possible & ~b.attribute:
+        return a
+    match a:
+        case Value(ar.AND, (x, Value(op.CONSTANT) as inner)):
+            return r.and_(x, r.and_(inner, b))
+        case Value(ar.OR | ar.XOR, (x, y)) if r.facts.disjoint(x, b) or r.facts.disjoint(y, b):
+            return r.and_(y if r.facts.disjoint(x, b) else x, b)
+    return None
+
+
+@BASIC.on(ar.OR, ar.XOR)
+def set_or_flipped_bits(r: Rewriter, value: Value) -> Value | None:
+    match value:
+        case Value(ar.OR, (a, Value(op.CONSTANT, _, number) as b)) if not r.facts[a].possible & ~number:
+            return b
+        case Value(ar.XOR, (Value(ar.XOR, (x, Value(op.CONSTANT) as inner)), Value(op.CONSTANT) as outer)):
+            return r.xor(x, r.xor(inner, outer))
+        case Value(ar.XOR, (Value(compare, (a, b)), r.true)) if (
+            compare in _OPPOSITE_SWAPPED and a.uniform and b.uniform
+        ):
+            return r.pure(_OPPOSITE_SWAPPED[compare], 1, (b, a))
+    return None
+
+
+@BASIC.on(ar.SHL, ar.LSHR, ar.ASHR)
+def shifted_bits(r: Rewriter, value: Value) -> Value | None:
+    a, amount = value.args
+    if amount.operation is not op.CONSTANT:
+        return None
+    count, bits = amount.attribute % value.bits, value.bits
+    if not r.facts[a].possible or (value.operation is ar.LSHR and not r.facts[a].most >> count):
+        return r.constant(bits, 0)
+    match value.operation, a:
+        case (ar.SHL | ar.LSHR) as shift, Value(inner, (x, Value(op.CONSTANT, _, first))) if inner is shift:
+            total = first % bits + count
+            return r.pure(shift, bits, (x, r.constant(bits, total))) if total < bits else r.constant(bits, 0)
+        case ar.LSHR, Value(ar.SHL, (x, Value(op.CONSTANT, _, first))) if first < bits:
+            moved = r.lshr(x, count - first) if count >= first else r.shl(x, first - count)
+            return r.and_(moved, (ones(bits) << first & ones(bits)) >> count)
+        case ar.ASHR, Value(ar.SHL, (x, Value(op.CONSTANT, _, first))) if first == count:
+            return x if r.facts[x].most <= ones(bits - count - 1) else None
+        case ar.LSHR, Value(ar.OR, (x, y)) if min(r.facts[x].most, r.facts[y].most) >> count == 0:
+            return r.lshr(x if r.facts[x].most >> count else y, count)
+        case ar.LSHR, Value(ar.OR, (x, y)) if ar.SHL in (x.operation, y.operation) and r.facts.disjoint(x, y):
+            return r.or_(r.lshr(x, count), r.lshr(y, count))
+    return None
+
+
+@BASIC.on(ar.ZEXT, ar.SEXT, ar.TRUNC, ar.HIGH, ar.PACK)
+def widths(r: Rewriter, value: Value) -> Value | None:
+    bits = value.bits
+    match value:
+        case Value(ar.TRUNC, (Value(ar.ZEXT | ar.SEXT as extend, (a,)),)):
+            return r.resize(a, bits, signed=extend is ar.SEXT)
+        case Value(ar.TRUNC, (Value(ar.TRUNC | ar.PACK, (a, *_)),)) if a.bits >= bits:
+            return r.resize(a, bits)
+        case Value(ar.ZEXT | ar.SEXT as extend, (Value(inner, (a,)),)) if inner in (extend, ar.ZEXT):
+            return r.pure(inner, bits, (a,))
+        case Value(ar.ZEXT, (Value(ar.TRUNC, (a,)) as cut,)) if a.bits == bits:
+            return r.and_(a, ones(cut.bits))
+        case Value(ar.HIGH, (Value(ar.PACK, (_, high)),)):
+            return high
+        case Value(ar.HIGH, (a,)) if not r.facts[a].most >> bits:
+            return r.constant(bits, 0)
+        case Value(ar.HIGH, (Value(ar.SEXT, (a,)),)) if a.bits == bits:
+            return r.ashr(a, bits - 1)
+        case Value(ar.PACK, (low, Value(op.CONSTANT, _, 0) | Value(op.UNDEFINED))):
+            return r.resize(low, bits)
+        case Value(ar.PACK, (low, Value(ar.ASHR, (sign, Value(op.CONSTANT, _, count))))):
+            return r.resize(low, bits, signed=True) if sign is low and count == low.bits - 1 else None
+        case Value(ar.PACK, (Value(ar.TRUNC, (whole,)), Value(ar.HIGH, (same,)))) if whole is same:
+            return whole
+    return None
+
+
+@BASIC.on(ar.SELECT)
+def choice(r: Rewriter, value: Value) -> Value | None:
+    condition, a, b = value.args
+    if condition.operation is op.CONSTANT:
+        return a if condition.attribute else b
+    if a is b or b.operation is op.UNDEFINED:
+        return a
+    if a.operation is op.UNDEFINED:
+        return b
+    if condition.operation is ar.XOR and condition.args[1] is r.true:
+        return r.select(condition.args[0], b, a)
+    if a.operation is ar.SELECT and a.args[0] is condition:
+        return r.select(condition, a.args[1], b)
+    if b.operation is ar.SELECT and b.args[0] is condition:
+        return r.select(condition, a, b.args[2])
+    if value.bits == 1 and op.CONSTANT in (a.operation, b.operation):
+        return r.or_(r.and_(condition, a), r.and_(r.not_(condition), b))
+    return None
+
+
+@BASIC.on(*_OPPOSITE_SWAPPED)
+def decided_comparison(r: Rewriter, value: Value) -> Value | None:
+    """Against a constant."""
+    operation, (a, b) = value.operation, value.args
+    if op.CONSTANT not in (a.operation, b.operation):
+        return None
+    other = b if a.operation is op.CONSTANT else a
+
+    def outcome(number: int) -> int:
+        return operation.evaluate(a.bits, 1, *(number if arg is other else arg.attribute for arg in (a, b)))
+
+    match other:
+        case Value(ar.SELECT, (condition, Value(op.CONSTANT, _, first), Value(op.CONSTANT, _, second))):
+            return r.select(condition, r.constant(1, outcome(first)), r.constant(1, outcome(second)))
+        case Value(ar.ZEXT | ar.SEXT as extend, (flag,)) if flag.bits == 1:
+            held = ones(a.bits) if extend is ar.SEXT else 1
+            return r.select(flag, r.constant(1, outcome(held)), r.constant(1, outcome(0)))
+    most = r.facts[other].most
+    if operation in (ar.EQ, ar.NE):
+        decided = b.attribute > most
+    else:
+        decided = outcome(0) == outcome(most) and (operation in (ar.ULT, ar.ULE) or r.facts.never_negative(other))
+    return r.constant(1, outcome(0)) if decided else None
+
+
+@BASIC.on(ar.FDIV, ar.FNEG, ar.FABS)
+def exact_floats(r: Rewriter, value: Value) -> Value | None:
+    match value:
+        case Value(ar.FNEG, (Value(ar.FNEG, (a,)),)):
+            return a
+        case Value(ar.FABS, (Value(ar.FNEG | ar.FABS, (a,)),)):
+            return r.fabs(a)
+        case Value(ar.FDIV, (a, Value(op.CONSTANT, _, divisor))):
+            exponent = next((n for n in range(-32, 33) if from_float(2.0**n, a.bits) == divisor), None)
+            return None if exponent is None else r.fmul(a, 2.0**-exponent)
+    return None
+
+
+@BASIC.on(op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE)
+def needless_mask(r: Rewriter, value: Value) -> Value | None:
+    mask = value.args[-1]
+    if mask is r.false:
+        return r.undefined(value.bits)
+    if mask is not r.true and is_argument_load(value):
+        return r.load("constant", value.bits, value.args[0])
+    return None

@@ -1,0 +1,71 @@
+"""Orders sums as `varying + uniform + constant`, so that neighbouring addresses differ only in the constant."""
+
+from hsapy.compiler.ir import Value
+from hsapy.compiler.ir import arithmetic as ar
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import ones
+from hsapy.compiler.passes.rewriter import Rewriter, Rules
+
+SUMS = Rules()
+
+
+def split_constant(value: Value) -> tuple[Value, int]:
+    if value.operation is ar.ADD and value.args[1].operation is op.CONSTANT:
+        return value.args[0], value.args[1].attribute
+    return value, 0
+
+
+@SUMS.on(ar.ADD)
+def ordered_sum(r: Rewriter, value: Value) -> Value | None:
+    a, b = value.args
+    (x, first), (y, second) = split_constant(a), split_constant(b)
+    if b.operation is op.CONSTANT:
+        return r.add(x, first + b.attribute) if first else None
+    if first or second:
+        return r.add(r.add(x, y), first + second)
+    if not a.uniform and b.uniform and a.operation is ar.ADD and a.args[1].uniform:
+        return r.add(a.args[0], r.add(a.args[1], b))
+    return None
+
+
+@SUMS.on(ar.SUB, ar.OR)
+def as_sum(r: Rewriter, value: Value) -> Value | None:
+    match value:
+        case Value(ar.SUB, (a, Value(op.CONSTANT, _, number))):
+            return r.add(a, -number)
+        case Value(ar.OR, (a, Value(op.CONSTANT) as b)) if value.bits > 1 and r.facts.disjoint(a, b):
+            return r.add(a, b)
+    return None
+
+
+@SUMS.on(ar.MUL, ar.SHL, ar.ZEXT)
+def distributed(r: Rewriter, value: Value) -> Value | None:
+    a, *others = value.args
+    x, number = split_constant(a)
+    if not number:
+        return None
+    if value.operation is ar.ZEXT:
+        return r.add(r.resize(x, value.bits), number) if r.facts[x].most + number <= ones(a.bits) else None
+    if others[0].operation is not op.CONSTANT:
+        return None
+    scaled = value.operation.evaluate(a.bits, a.bits, number, others[0].attribute)
+    return r.add(r.pure(value.operation, a.bits, (x, others[0])), scaled)
+
+
+@SUMS.on(ar.TRUNC)
+def narrowed(r: Rewriter, value: Value) -> Value | None:
+    """AMD code does 32-bit products with a 64-bit instruction."""
+    (wide,) = value.args
+    if value.bits == 32 and wide.operation in (ar.ADD, ar.SUB, ar.MUL) and _narrows(wide):
+        return r.pure(wide.operation, 32, tuple([r.resize(arg, 32) for arg in wide.args]))
+    if value.bits == 32 and wide.operation is ar.SHL and _narrows(wide) and wide.args[1].attribute < 32:
+        return r.shl(r.resize(wide.args[0], 32), wide.args[1].attribute)
+    return None
+
+
+def _narrows(value: Value, depth: int = 4) -> bool:
+    if value.operation is ar.SHL and depth:
+        return value.args[1].operation is op.CONSTANT and _narrows(value.args[0], depth - 1)
+    if value.operation in (ar.ADD, ar.SUB, ar.MUL) and depth:
+        return any(_narrows(arg, depth - 1) for arg in value.args if arg.operation is not op.CONSTANT)
+    return value.operation in (ar.ZEXT, ar.SEXT, ar.PACK)

@@ -1,0 +1,1 @@
+"""Linking: what is known of a program without translating it, and the form in which it is stored."""

@@ -1,0 +1,74 @@
+"""A set of modules, and which of their names mean the same thing (PRM 4.12)."""
+
+from collections.abc import Iterable
+from typing import TypeVar, cast
+
+from hsapy.compiler.hsail.brig.model import Executable, Module, Symbol, Variable
+from hsapy.compiler.hsail.link.errors import IncompatibleModuleError, SymbolMismatchError
+
+S = TypeVar("S", bound=Symbol)
+Key = tuple[Module | None, str]  # The module is None under program linkage.
+
+
+class Program:
+    def __init__(self, profile: str = "full") -> None:
+        self.profile = profile
+        self.modules: list[Module] = []
+        self.home: dict[Symbol, Module] = {}
+        self._symbols: dict[Key, Symbol] = {}
+
+    def add(self, module: Module) -> None:
+        """Take a valid module. If it is refused, the program stays as it was."""
+        if module.machine != "large":
+            raise IncompatibleModuleError(f"module {module.name} is for the small machine model, not the large one")
+        if module.profile != self.profile:
+            raise IncompatibleModuleError(
+                f"module {module.name} is for the {module.profile} profile, and the program for the {self.profile}"
+            )
+        symbols = [entry for entry in module.entries if isinstance(entry, Symbol)]
+        merged: dict[Key, Symbol] = {}
+        for symbol in symbols:
+            key = _key(module, symbol)
+            earlier = merged.get(key) or self._symbols.get(key)
+            merged[key] = _merge(earlier, symbol) if earlier else symbol
+        self.modules.append(module)
+        self.home.update(dict.fromkeys(symbols, module))
+        self._symbols.update(merged)
+
+    def symbols(self) -> Iterable[Symbol]:
+        """One for each module-scope object: its definition, or else a declaration."""
+        return self._symbols.values()
+
+    def resolve(self, symbol: S) -> S:
+        module = self.home.get(symbol)
+        return cast(S, self._symbols[_key(module, symbol)]) if module else symbol
+
+    def full_name(self, symbol: Symbol) -> str:
+        return symbol.name if symbol.linkage == "program" else f"{self.home[symbol].name}::{symbol.name}"
+
+
+def signature(executable: Executable) -> object:
+    """Equal for two executables that are called in the same way."""
+    return [[(v.type, v.dim, v.align) for v in formals] for formals in (executable.outputs, executable.inputs)]
+
+
+def _key(module: Module, symbol: Symbol) -> Key:
+    return None if symbol.linkage == "program" else module, symbol.name
+
+
+def _merge(earlier: Symbol, later: Symbol) -> Symbol:
+    if earlier.is_definition and later.is_definition:
+        raise SymbolMismatchError(f"{later.name} is defined twice", later.position)
+    if not _agree(earlier, later):
+        raise SymbolMismatchError(f"{later.name} does not match its earlier declaration", later.position)
+    is_open = isinstance(earlier, Variable) and not earlier.is_definition and not earlier.size
+    return later if later.is_definition or is_open else earlier
+
+
+def _agree(a: Symbol, b: Symbol) -> bool:
+    if isinstance(a, Variable) and isinstance(b, Variable):
+        first, second = ((v.type, v.segment, v.align, v.is_const, v.allocation) for v in (a, b))
+        return first == second and (a.dim == b.dim or 0 in (a.dim, b.dim))
+    if isinstance(a, Executable) and isinstance(b, Executable):
+        return a.kind == b.kind and signature(a) == signature(b)
+    return type(a) is type(b)

@@ -1,0 +1,56 @@
+"""From a kernel of a finalized HSAIL program to the IR's lane form."""
+
+from functools import lru_cache
+
+from hsapy.compiler.hsail.brig.errors import HsailError
+from hsapy.compiler.hsail.brig.model import Instruction, Label, Loc
+from hsapy.compiler.hsail.brig.reader import read_module
+from hsapy.compiler.hsail.link.finalized import Finalized
+from hsapy.compiler.hsail.link.serialized import deserialize
+from hsapy.compiler.hsail.lower import calls, dispatch, exceptions
+from hsapy.compiler.hsail.lower.context import Context
+from hsapy.compiler.hsail.lower.handlers import handler_for
+from hsapy.compiler.ir import Kernel
+from hsapy.compiler.jobs import CompileError, Site, Source
+
+_NOWHERE = Loc(line=0, column=0)
+
+
+def translate(source: Source) -> Kernel:
+    try:
+        return translate_kernel(_open(source.code), source.kernel)
+    except HsailError as error:
+        raise CompileError(f"{source.kernel}: {error}") from None
+
+
+def translate_kernel(finalized: Finalized, name: str) -> Kernel:
+    if name not in finalized.kernels:
+        raise HsailError("the program has no such kernel")
+    t = Context(finalized, name)
+    dispatch.check_requirements(t)
+    exceptions.start_detecting(t)
+    calls.start_kernel(t)
+    for t.frame in t.frames:  # Each call adds to the list.
+        with calls.function_body(t):
+            _translate_body(t)
+    calls.finish(t)
+    return t.b.kernel
+
+
+@lru_cache(maxsize=4)  # A program's kernels are compiled one at a time.
+def _open(code: bytes) -> Finalized:
+    return deserialize(code, read_module)
+
+
+def _translate_body(t: Context) -> None:
+    b, loc = t.b, _NOWHERE
+    for entry in t.frame.function.body:
+        if isinstance(entry, Instruction):
+            b.locate(Site(entry.opcode, entry.position, loc.filename, loc.line, loc.column))
+            handler_for(entry)(t, entry)
+        elif isinstance(entry, Label):
+            block = t.block_at(entry)
+            b.jump(block)
+            b.start(block)
+        elif isinstance(entry, Loc):
+            loc = entry

@@ -1,0 +1,79 @@
+"""`hsapy run`, `hsapy config` and `hsapy info`, as a user calls them."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import hsapy
+
+LIST_AGENTS = r"""
+#include "hsa.h"
+#include <hsa/hsa_ext_amd.h>
+#include <stdio.h>
+static hsa_status_t show(hsa_agent_t agent, void *data) {
+  char name[64];
+  hsa_status_t status = hsa_agent_get_info(agent, HSA_AGENT_INFO_NAME, name);
+  puts(name);
+  return status;
+}
+int main(void) { return hsa_init() || hsa_iterate_agents(show, NULL) || hsa_shut_down(); }
+"""
+
+
+def command(*arguments, **environment):
+    environment = os.environ | {"PYTHONPATH": str(Path(hsapy.__file__).parents[1])} | environment
+    return subprocess.run([sys.executable, "-m", "hsapy", *arguments], capture_output=True, text=True, env=environment)
+
+
+def test_a_program_builds_with_config_and_runs_on_the_chosen_agents(tmp_path):
+    program, flags = tmp_path / "list agents", shlex.split(command("config", "--cflags", "--libs").stdout)
+    subprocess.run(["gcc", "-xc", "-", "-o", program, *flags], input=LIST_AGENTS, text=True, check=True)
+    assert subprocess.run([program], capture_output=True, text=True).stdout.split() == ["host", "gfx1100"]
+    result = command("run", "--agent", "hsail", "--agent", "gfx1100", "--", program)
+    assert (result.returncode, result.stdout.split()) == (0, ["host", "hsail", "gfx1100"])
+
+
+def test_libdir_holds_both_names():
+    folder = Path(command("config", "--libdir").stdout.strip())
+    assert (folder / "libhsa-runtime64.so").exists() and (folder / "libhsa-runtime64.so.1").exists()
+
+
+@pytest.mark.parametrize("options", [(), ("--timeout", "60")])
+def test_run_passes_arguments_and_status_on(options):
+    result = command("run", *options, "sh", "-c", 'echo "$1"; exit 7', "sh", "--agent")
+    assert (result.returncode, result.stdout) == (7, "--agent\n")
+
+
+def test_a_timeout_stops_the_children_too():
+    result = command("run", "--timeout", "0.2", "sh", "-c", "(sleep 20; echo survived) & wait")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "stopped after 0.2 seconds" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "status", "message"),
+    [
+        (["run", "no-such-program"], {}, 1, "cannot run 'no-such-program'"),
+        (["run", "--agent", "gfx1", "true"], {}, 2, "'gfx1' is not one of"),
+        (["run", "true"], {"HSAPY_THREADS": "many"}, 1, "HSAPY_THREADS is 'many'"),
+        (["info"], {"HSAPY_AGENTS": "gfx1100,,"}, 1, "HSAPY_AGENTS is"),
+        (["config"], {}, 2, "--libdir"),
+        (["main"], {}, 2, "No such command"),
+    ],
+)
+def test_mistakes_are_named(arguments, environment, status, message):
+    result = command(*arguments, **environment)
+    assert result.returncode == status
+    assert message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_info():
+    agents = json.loads(command("info", "--json", HSAPY_MEMORY="1g").stdout)["agents"]
+    assert [agent["device_type"] for agent in agents] == ["CPU", "GPU"]
+    assert agents[1]["pools"][0]["size"] == 2**30
+    assert "Name:                    amdgcn-amd-amdhsa--gfx1100\n" in command("info").stdout

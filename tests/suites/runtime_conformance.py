@@ -1,0 +1,72 @@
+"""Runs a built copy of HSAFoundation/HSA-Runtime-Conformance against hsapy, one case at a time.
+
+    python tests/suites/runtime_conformance.py BUILD_FOLDER [PATTERN...]
+
+The suite's own script reports every case as passed, and its list leaves some out. So the cases are read from the
+programs' symbols, and a case passes only if Check says that it ran one test and that it passed.
+"""
+
+import collections
+import fnmatch
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import click
+from elftools.elf.elffile import ELFFile
+
+# The suite returns success from a case that it does not run, and says so only in passing.
+SKIPPED = re.compile(r"skip|not (?:supported|available)|ignor|requires? at least", re.IGNORECASE)
+
+
+def cases_of(program):
+    with program.open("rb") as file:
+        names = {symbol.name for symbol in ELFFile(file).get_section_by_name(".symtab").iter_symbols()}
+    return sorted(name.removesuffix("_ttest") for name in names if name.endswith("_ttest"))
+
+
+def run_case(program, case, agents, timeout):
+    options = [f"--agent={agent}" for agent in agents]
+    result = subprocess.run(
+        [sys.executable, "-m", "hsapy", "run", *options, f"--timeout={timeout}", str(program)],
+        cwd=program.parent,
+        env=os.environ | {"CK_RUN_CASE": case, "CK_FORK": "no"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if "Checks: 0," in result.stdout:
+        return "unregistered", result.stdout
+    if result.returncode or not re.search(r"100%: Checks: [1-9]", result.stdout):
+        return "failed", result.stdout
+    return "skipped" if SKIPPED.search(result.stdout) else "passed", result.stdout
+
+
+@click.command()
+@click.argument("build", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("patterns", nargs=-1)
+@click.option("--agent", "agents", multiple=True, default=["hsail", "hsail"], show_default=True)
+@click.option("--timeout", default=120, show_default=True, help="Seconds for each case.")
+def main(build, patterns, agents, timeout):
+    """Run the cases whose PROGRAM:CASE matches a pattern, or all of them."""
+    counts = collections.Counter()
+    for program in sorted(path for path in build.glob("hsa_*") if path.is_file() and os.access(path, os.X_OK)):
+        for case in cases_of(program):
+            name = f"{program.name}:{case}"
+            if any(fnmatch.fnmatch(name, pattern) for pattern in patterns or ["*"]):
+                start = time.monotonic()
+                outcome, output = run_case(program, case, agents, timeout)
+                counts[outcome] += 1
+                click.echo(f"{outcome:12} {name} ({time.monotonic() - start:.1f} s)")
+                if outcome != "passed":
+                    click.echo("".join(f"    {line}\n" for line in output.splitlines()[-4:]), nl=False)
+    click.echo(", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()) or "no case matches")
+    sys.exit(bool(counts["failed"]) or not counts)
+
+
+if __name__ == "__main__":
+    main()

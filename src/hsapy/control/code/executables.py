@@ -124,9 +124,10 @@ def hsa_executable_get_symbol_by_name(
 
 @serves
 def hsa_executable_symbol_get_info(client: Client, definition: Definition, attribute: int, value: Address) -> None:
+    linked = definition.load is None or definition.load.executable.frozen
     answers = symbol_attributes(definition.symbol, defined=True) | {
         ExecutableSymbolInfo.AGENT: u64(definition.agent.handle if definition.agent else 0),
-        _ADDRESS_ATTRIBUTES[type(definition.symbol)]: u64(definition.address),
+        _ADDRESS_ATTRIBUTES[type(definition.symbol)]: u64(definition.address if linked else 0),
     }
     reply(client, answers, attribute, value)
 

@@ -87,6 +87,17 @@ def test_an_exported_descriptor_maps_the_same_memory(hsa):
         hsa.amd_portable_export_dmabuf_v2(pointer + 1, 2 * PAGE, OUT, OUT, 0)
 
 
+def test_sharing_leaves_untouched_pages_uncommitted(hsa):
+    size = 2**32
+    pointer = hsa.allocate(size)
+    ctypes.memmove(pointer + size // 2, b"here", 4)
+    descriptor, _ = hsa.amd_portable_export_dmabuf(pointer, size, OUT, OUT)
+    assert os.pread(descriptor, 4, size // 2) == b"here"
+    assert os.fstat(descriptor).st_blocks * 512 <= 2**22
+    os.close(descriptor)
+    hsa.memory_free(pointer)
+
+
 def test_two_mappings_share_physical_memory_until_the_last_goes(hsa):
     handle = physical(hsa, 2 * PAGE)
     before = descriptors()

@@ -113,9 +113,10 @@ def _share(client: Client, allocation: Allocation) -> int:
         size = round_up(allocation.size, PAGE)
         file = files.create(client, size)
         try:
-            files.transfer(client, "pwrite", file, allocation.start, size)
+            for offset, length in files.touched_ranges(client, allocation.start, size):
+                files.transfer(client, "pwrite", file, allocation.start + offset, length, offset)
             client.syscall("mmap", allocation.start, size, READ_WRITE, MAP_SHARED | MAP_FIXED, file, 0)
-        except OSError:
+        except (HsaError, OSError):
             client.syscall("close", file)
             raise
         allocation.file = file

@@ -1,0 +1,94 @@
+"""The forms in which values exist in LLVM's code, made only if asked for.
+
+A form is computed where its value is defined, or once for all waves or groups if it is the same in them.
+"""
+
+import itertools
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple
+
+from hsapy.compiler.cpu.optimised.section import Section
+from hsapy.compiler.ir import Block, Kernel, Value
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.passes.rewriter import is_argument_load
+
+
+class Aspect(IntEnum):
+    """Of one value, each may be computed from those before it."""
+
+    VECTOR = 0
+    FIRST = 1  # The first lane of a row.
+    HOLDS = 2  # Whether the guessed pattern does.
+    BITS = 3  # Of a mask, in 64 bits.
+    ALL = 4  # If true, all lanes of a mask are set. It may be false needlessly.
+    NONE = 5  # Likewise.
+    ANY = 6  # Exact.
+
+
+class Form(NamedTuple):
+    value: Value
+    aspect: Aspect
+    row: int = 0
+
+
+class Scope(IntEnum):
+    LAUNCH = 0
+    GROUP = 1
+    WAVE = 2
+
+
+class Forms:
+    def __init__(self, kernel: Kernel, type_of: Callable[[Form], str], suspends: bool) -> None:
+        self.type_of = type_of
+        self.suspends = suspends
+        self.numbers = itertools.count()
+        self.home: dict[Value, Block | None] = {}
+        self.scope: dict[Value, Scope] = {}
+        for block in kernel.blocks:
+            for value in (*block.phis, *block.values):
+                self.scope[value] = self._scope_of(value)
+                self.home[value] = block if self.scope[value] is Scope.WAVE else None
+        self.names: dict[Form, str] = {}
+        self.sections: dict[Value, dict[Form, Section]] = {}
+        self.wanted: list[Form] = []
+        # A wave may be suspended between a form's block and these, so the form travels through memory.
+        self.far_uses: dict[Form, set[Block]] = {}
+
+    def _scope_of(self, value: Value) -> Scope:
+        if value.operation is op.GROUP_ID:
+            return Scope.GROUP
+        if value.operation is not op.WAVE_ID and (value.operation.kind in ("pure", "fixed", "wave") or is_argument_load(value)):
+            return max((self.scope.get(arg, Scope.LAUNCH) for arg in value.args), default=Scope.LAUNCH)
+        return Scope.WAVE
+
+    def new_section(self, block: Block | None) -> Section:
+        return Section(self.numbers, block)
+
+    def name(self, form: Form) -> str:
+        if form not in self.names:
+            self.names[form] = f"%v{len(self.names)}"
+            self.wanted.append(form)
+        return self.names[form]
+
+    def use(self, code: Section, form: Form) -> str:
+        name = self.name(form)
+        if not self.suspends or code.block is None or self.home[form.value] in (None, code.block):
+            return name
+        self.far_uses.setdefault(form, set()).add(code.block)
+        if form not in code.memo:
+            code.memo[form] = code.let(f"load {self.type_of(form)}, ptr {name}.slot")
+        return code.memo[form]
+
+    def section(self, form: Form) -> Section:
+        """Where the form is computed."""
+        code = self.sections.setdefault(form.value, {})[form] = self.new_section(self.home[form.value])
+        return code
+
+    def define(self, code: Section, form: Form, result: str) -> None:
+        kind = self.type_of(form)
+        code.do(f"{self.name(form)} = bitcast {kind} {result} to {kind}")
+
+    def lines(self, value: Value) -> list[str]:
+        sections = self.sections.get(value, {})
+        return [line for form in sorted(sections, key=lambda form: form[1:]) for line in sections[form].lines]

@@ -1,0 +1,70 @@
+"""A stretch of LLVM text that is being written."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from hsapy.compiler.ir import Block
+
+LIKELY = "!prof !{!\"branch_weights\", i32 2000, i32 1}"
+
+
+class Section:
+    """It may hold labels, and goes on into whatever follows it. Outside the wave's code, `block` is None."""
+
+    def __init__(self, numbers: "itertools.count[int]", block: Block | None) -> None:
+        self.numbers = numbers
+        self.block = block
+        self.lines: list[str] = []
+        self.memo: dict[object, str] = {}  # What has been computed on every path to here.
+
+    def name(self) -> str:
+        return f"%t{next(self.numbers)}"
+
+    def do(self, instruction: str) -> None:
+        self.lines.append(instruction)
+
+    def let(self, instruction: str) -> str:
+        name = self.name()
+        self.lines.append(f"{name} = {instruction}")
+        return name
+
+    def label(self, name: str) -> None:
+        self.lines.append(f"{name[1:]}:")
+
+    def both(self, *conditions: str) -> str:
+        result, *others = [condition for condition in dict.fromkeys(conditions) if condition != "true"] or ["true"]
+        for other in others:
+            result = self.let(f"and i1 {result}, {other}")
+        return "false" if "false" in conditions else result
+
+    def shuffle(self, kind: str, a: str, lanes: Sequence[int], b: str = "poison") -> str:
+        return self.let(f"shufflevector {kind} {a}, {kind} {b}, <{len(lanes)} x i32> {literal(32, lanes)}")
+
+    def join(self, bits: int, pieces: list[str], lanes: int) -> str:
+        """Put vectors of `lanes` lanes end to end; a power of two of them."""
+        while len(pieces) > 1:
+            kind, lanes = f"<{lanes} x i{bits}>", 2 * lanes
+            pieces = [self.shuffle(kind, a, range(lanes), b) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
+        return pieces[0]
+
+    def repeat(self, bits: int, scalars: list[str], times: int) -> str:
+        """A vector with each of the scalars in `times` neighbouring lanes."""
+        kind = f"<1 x i{bits}>"
+        pieces = [self.shuffle(kind, self.let(f"bitcast i{bits} {scalar} to {kind}"), (0,) * times) for scalar in scalars]
+        return self.join(bits, pieces, times)
+
+    @contextmanager
+    def unless(self, condition: str) -> Iterator[None]:
+        """Write code for the rare case that a condition fails."""
+        rare, after, memo = self.name(), self.name(), dict(self.memo)
+        self.do(f"br i1 {condition}, label {after}, label {rare}, {LIKELY}")
+        self.label(rare)
+        yield
+        self.do(f"br label {after}")
+        self.label(after)
+        self.memo = memo
+
+
+def literal(bits: int, numbers: Sequence[int]) -> str:
+    return "<" + ", ".join([f"i{bits} {number}" for number in numbers]) + ">"

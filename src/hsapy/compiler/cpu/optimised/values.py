@@ -1,0 +1,117 @@
+"""Values as LLVM scalars and vectors."""
+
+import functools
+import re
+
+from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Forms
+from hsapy.compiler.cpu.optimised.section import Section, literal
+from hsapy.compiler.cpu.optimised.strides import Pattern, Strides
+from hsapy.compiler.ir import Kernel, Value
+from hsapy.compiler.ir import arithmetic as ar
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import signed
+from hsapy.compiler.ir.operation import Operation, Types
+
+_PLACEHOLDER = re.compile(r"%([abcr])\b")
+_DIVISIONS = (ar.UDIV, ar.SDIV, ar.UREM, ar.SREM)
+
+
+class Values:
+    """Floats are kept as integers. A mask's lanes have `mask_bits` bits, all set or all clear."""
+
+    def __init__(self, kernel: Kernel, strides: Strides, mask_bits: int, suspends: bool) -> None:
+        self.strides = strides
+        self.layout = strides.layout
+        self.lanes = strides.layout.lanes
+        self.mask_bits = mask_bits
+        self.forms = Forms(kernel, self.type_of, suspends)
+
+    def type_of(self, form: Form) -> str:
+        if form.aspect is Aspect.VECTOR:
+            return self.vector_type(form.value.bits)
+        return f"i{form.value.bits if form.aspect is Aspect.FIRST else 64 if form.aspect is Aspect.BITS else 1}"
+
+    def element_bits(self, bits: int) -> int:
+        return self.mask_bits if bits == 1 else bits
+
+    def vector_type(self, bits: int) -> str:
+        return f"<{self.lanes} x i{self.element_bits(bits)}>"
+
+    def rows_of(self, *patterns: Pattern) -> range:
+        return range(self.layout.rows if any(pattern.by_rows for pattern in patterns) else 1)
+
+    def first(self, code: Section, value: Value, row: int = 0) -> str:
+        """The first lane of a row, of a value with a pattern or a predictable mask. No guess can make it wrong."""
+        if value.operation in (op.CONSTANT, op.UNDEFINED):
+            number = value.attribute or 0
+            return ("false", "true")[number] if value.bits == 1 else str(signed(number, value.bits))
+        pattern = self.strides.exact(value)
+        if not pattern or pattern.by_rows or not row:
+            return self.forms.use(code, Form(value, Aspect.FIRST, row))
+        offset = pattern.offsets[row * self.layout.columns]
+        return code.let(f"add i{value.bits} {self.first(code, value)}, {offset}") if offset else self.first(code, value)
+
+    def vector(self, code: Section, value: Value) -> str:
+        if value.operation in (op.CONSTANT, op.UNDEFINED):
+            number = signed(value.attribute or 0, value.bits)
+            return f"splat (i{self.element_bits(value.bits)} {number})"
+        pattern = self.strides.exact(value)
+        if not pattern:
+            return self.forms.use(code, Form(value, Aspect.VECTOR))
+        if value not in code.memo:
+            code.memo[value] = self._spread(code, value, pattern)
+        return code.memo[value]
+
+    def _spread(self, code: Section, value: Value, pattern: Pattern) -> str:
+        bits, firsts = self.element_bits(value.bits), [self.first(code, value, row) for row in self.rows_of(pattern)]
+        if bits != value.bits:
+            firsts = [code.let(f"sext i1 {first} to i{bits}") for first in firsts]
+        vector = code.repeat(bits, firsts, self.lanes // len(firsts))
+        return vector if pattern.flat else code.let(f"add {self.vector_type(bits)} {vector}, {literal(bits, pattern.offsets)}")
+
+    def rare_vector(self, code: Section, value: Value) -> str:
+        """For a path that is seldom taken: what the usual path does with scalars is computed here."""
+        guessed = self.strides.is_predictable(value) if value.bits == 1 else value in self.strides.guesses
+        if self.strides.exact(value) or not guessed:
+            return self.vector(code, value)
+        if value not in code.memo:
+            code.memo[value] = self.compute_vector(code, value, [self.rare_vector(code, arg) for arg in value.args])
+        return code.memo[value]
+
+    def booleans(self, code: Section, mask: str) -> str:
+        return mask if self.mask_bits == 1 else code.let(f"icmp slt {self.vector_type(1)} {mask}, zeroinitializer")
+
+    def from_booleans(self, code: Section, booleans: str) -> str:
+        return booleans if self.mask_bits == 1 else code.let(f"sext <{self.lanes} x i1> {booleans} to {self.vector_type(1)}")
+
+    def compute_first(self, code: Section, value: Value, row: int) -> str:
+        """Of a pure operation."""
+        operands = [self.first(code, arg, row) for arg in value.args]
+        return _apply(code, value.operation, value.args[-1].bits, value.bits, 0, operands)
+
+    def compute_vector(self, code: Section, value: Value, operands: list[str]) -> str:
+        """Of a pure operation."""
+        operation, bits, result_bits = value.operation, value.args[-1].bits, value.bits
+        if operation in _DIVISIONS and value.args[1].operation is op.CONSTANT and signed(value.args[1].attribute, bits) > 0:
+            return code.let(f"{operation.name} {self.vector_type(bits)} {operands[0]}, {operands[1]}")
+        if operation is ar.SELECT or bits == 1 != result_bits:
+            operands = [self.booleans(code, operands[0]), *operands[1:]]
+        if bits == result_bits == 1:
+            return _apply(code, operation, self.mask_bits, self.mask_bits, self.lanes, operands)
+        result = _apply(code, operation, bits, result_bits, self.lanes, operands)
+        return self.from_booleans(code, result) if result_bits == 1 else result
+
+
+def _apply(code: Section, operation: Operation, bits: int, result_bits: int, lanes: int, operands: list[str]) -> str:
+    types = Types(bits, result_bits, lanes)
+    if operation.reads_floats:
+        operands = [code.let(f"bitcast {types.int} {operand} to {types.float}") for operand in operands]
+    result = code.name()
+    code.do(_template(operation, bits, result_bits, lanes).format(*operands, r=result))
+    return code.let(f"bitcast {types.float_result} {result} to {types.result}") if operation.makes_float else result
+
+
+@functools.cache
+def _template(operation: Operation, bits: int, result_bits: int, lanes: int) -> str:
+    fields = {"a": "{0}", "b": "{1}", "c": "{2}", "r": "{r}"}
+    return _PLACEHOLDER.sub(lambda found: fields[found[1]], operation.llvm(Types(bits, result_bits, lanes)))

@@ -1,0 +1,4 @@
+kernel void saxpy(float a, global const float *x, global float *y, int n) {
+  int i = get_global_id(0);
+  if (i < n) y[i] = fma(a, x[i], y[i]);
+}

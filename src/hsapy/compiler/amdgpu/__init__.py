@@ -1,0 +1,1 @@
+"""AMD GPU machine code, from the bytes of a code object to IR."""

@@ -1,0 +1,64 @@
+"""A listing of the machine code in a code object, a bundle or a HIP program."""
+
+from collections.abc import Iterator
+
+from hsapy.compiler.amdgpu.isa.generation import LONGEST
+from hsapy.compiler.amdgpu.isa.instruction import signed
+from hsapy.compiler.amdgpu.isa.printer import Printer
+from hsapy.compiler.amdgpu.isa.processors import GENERATIONS, generation_of
+from hsapy.compiler.amdgpu.objects.bundles import code_objects
+from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError
+
+
+def disassemble(data: bytes) -> Iterator[str]:
+    """The lines, without their ends. Raises `CodeObjectError`."""
+    found = code_objects(data)
+    if not found:
+        raise CodeObjectError("not an AMD GPU code object or offload bundle")
+    readable = [code for code in found if code.target.processor in GENERATIONS]
+    for code in found:
+        yield f"// {code.target}, code object version {code.version}"
+        if code in readable or not readable:
+            yield from _listing(code)
+        else:
+            yield "// hsapy does not read this target."
+
+
+def words(data: bytes) -> str:
+    """Machine code as the manuals show it."""
+    return " ".join(data[start : start + 4][::-1].hex().upper() for start in range(0, len(data), 4))
+
+
+def _listing(code: CodeObject) -> Iterator[str]:
+    generation = generation_of(code.target.processor)
+    kernels = {}
+    for symbol in code.symbols.values():
+        if symbol.kind == "kernel":
+            descriptor = code.descriptor(symbol)
+            kernels[symbol.address + descriptor.entry_offset] = symbol.name.removesuffix(".kd"), descriptor
+    # A function does not say its wave size, but its callers do.
+    printer = Printer(generation, next((descriptor.wave_lanes for _, descriptor in kernels.values()), 32))
+    for section in code.code_sections:
+        text = code.read(section.address, section.size)
+        offset = 0
+        while offset < len(text):
+            address = section.address + offset
+            if address in kernels:
+                name, descriptor = kernels[address]
+                printer = Printer(generation, descriptor.wave_lanes)
+                memory = f"{descriptor.group_bytes} group bytes, {descriptor.private_bytes} private bytes"
+                yield from ("", f"{_label(name)}  // kernel: wave{descriptor.wave_lanes}, {memory}")
+            elif address in code.functions:
+                yield from ("", _label(code.functions[address].name))
+            instruction = generation.decode(text[offset : offset + LONGEST])
+            encoded = words(text[offset : offset + (instruction.size if instruction else 4)])
+            line = printer.text(instruction) if instruction else f".long 0x{encoded}"
+            if instruction and "branch" in instruction.opcode.name:
+                encoded += f" -> {address + 4 + 4 * signed(instruction.immediate, 16):06X}"
+            if line != "s_code_end":
+                yield f"    {line:<72} // {address:06X}: {encoded}"
+            offset += instruction.size if instruction else 4
+
+
+def _label(name: str) -> str:
+    return f"{name if name.isprintable() else ascii(name)}:"

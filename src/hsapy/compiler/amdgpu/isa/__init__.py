@@ -1,0 +1,1 @@
+"""Instruction encodings: from bytes to `Instruction`, and from that to text."""

@@ -1,0 +1,74 @@
+"""Clang's offload bundles, which hold a code object for each target, alone or inside a host program."""
+
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+
+from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError, is_code_object
+
+UNPACKED_LIMIT = 1 << 32
+
+_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
+# A plain bundle with a small count of entries, or a compressed one with its version and method.
+_START = re.compile(_MAGIC + rb"(?=[^\0]\0{7})|CCOB([\1-\3])\0([\0\1])\0")
+_ENTRY = struct.Struct("<3Q")
+# By version: the header, of which only the unpacked size is read.
+_COMPRESSED_HEADERS = {1: struct.Struct("<8xI8x"), 2: struct.Struct("<12xI8x"), 3: struct.Struct("<16xQ8x")}
+
+
+def code_objects(data: bytes) -> list[CodeObject]:
+    """Every code object in `data`: a code object, a bundle, or a HIP program or library."""
+    if is_code_object(data):
+        return [CodeObject(data)]
+    try:
+        return [CodeObject(entry) for bundle in _bundles(data) for entry in _entries(bundle) if is_code_object(entry)]
+    except struct.error:
+        raise CodeObjectError("the offload bundle is cut short") from None
+
+
+def code_objects_for(data: bytes, processor: str) -> list[CodeObject]:
+    """Those that `processor` can run, of which there is at least one. Its own come before generic ones."""
+    found = code_objects(data)
+    if not found:
+        raise CodeObjectError("not an AMD GPU code object or offload bundle")
+    exact = [code for code in found if code.target.processor == processor]
+    if fitting := exact or [code for code in found if processor in code.target.processors]:
+        return fitting
+    built_for = ", ".join(sorted({str(code.target) for code in found}))
+    raise CodeObjectError(
+        f"the code was built for {built_for}, but the agent is {processor}: "
+        f"build with --offload-arch={processor}, or run with --agent {found[0].target.processors[0]}"
+    )
+
+
+def _bundles(data: bytes) -> Iterator[memoryview]:
+    for start in _START.finditer(data):
+        rest = memoryview(data)[start.start() :]
+        yield memoryview(_unpack(rest, version=start[1][0], zstd=start[2] == b"\1")) if start[1] else rest
+
+
+def _unpack(bundle: memoryview, version: int, zstd: bool) -> bytes:
+    import zstandard
+
+    header = _COMPRESSED_HEADERS[version]
+    (size,) = header.unpack_from(bundle)
+    if not 0 < size <= UNPACKED_LIMIT:
+        raise CodeObjectError(f"the offload bundle unpacks to {size} bytes; the limit is {UNPACKED_LIMIT}")
+    try:
+        if zstd:
+            return zstandard.ZstdDecompressor().stream_reader(bundle[header.size :]).read(size)
+        return zlib.decompressobj().decompress(bundle[header.size :], size)
+    except (zlib.error, zstandard.ZstdError) as error:
+        raise CodeObjectError(f"the compressed offload bundle is damaged: {error}") from None
+
+
+def _entries(bundle: memoryview) -> Iterator[bytes]:
+    (count,) = struct.unpack_from("<Q", bundle, len(_MAGIC))
+    position = len(_MAGIC) + 8
+    for _ in range(count):
+        offset, size, name_bytes = _ENTRY.unpack_from(bundle, position)
+        position += _ENTRY.size + name_bytes
+        if max(offset + size, position) > len(bundle):
+            raise CodeObjectError("the offload bundle is cut short")
+        yield bytes(bundle[offset : offset + size])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hsapy.compiler.amdgpu.isa.generation import LONGEST
-from hsapy.compiler.amdgpu.isa.instruction import signed
+from hsapy.compiler.amdgpu.isa.instruction import branch_target
 from hsapy.compiler.amdgpu.isa.printer import Printer
 from hsapy.compiler.amdgpu.isa.processors import GENERATIONS, generation_of
 from hsapy.compiler.amdgpu.objects.bundles import code_objects
@@ -31,11 +31,10 @@ def words(data: bytes) -> str:
 
 def _listing(code: CodeObject) -> Iterator[str]:
     generation = generation_of(code.target.processor)
-    kernels = {}
-    for symbol in code.symbols.values():
-        if symbol.kind == "kernel":
-            descriptor = code.descriptor(symbol)
-            kernels[symbol.address + descriptor.entry_offset] = symbol.name.removesuffix(".kd"), descriptor
+    kernels = {
+        address: (symbol.name.removesuffix(".kd"), code.descriptor(symbol))
+        for address, symbol in code.kernel_entries.items()
+    }
     # A function does not say its wave size, but its callers do.
     printer = Printer(generation, next((descriptor.wave_lanes for _, descriptor in kernels.values()), 32))
     for section in code.code_sections:
@@ -54,7 +53,7 @@ def _listing(code: CodeObject) -> Iterator[str]:
             encoded = words(text[offset : offset + (instruction.size if instruction else 4)])
             line = printer.text(instruction) if instruction else f".long 0x{encoded}"
             if instruction and "branch" in instruction.opcode.name:
-                encoded += f" -> {address + 4 + 4 * signed(instruction.immediate, 16):06X}"
+                encoded += f" -> {branch_target(address, instruction):06X}"
             if line != "s_code_end":
                 yield f"    {line:<72} // {address:06X}: {encoded}"
             offset += instruction.size if instruction else 4

@@ -9,6 +9,11 @@ LONGEST = 12  # Bytes in an instruction.
 
 
 class Generation:
+    """The attributes hold RDNA's values."""
+
+    permute_lanes = 32  # How far ds_permute and ds_bpermute reach.
+    granule_words = 256  # The registers of one granule, in all lanes together.
+
     def __init__(self, formats: dict[str, Reader], wait_counters: dict[str, int]) -> None:
         """`formats` has a reader for the leading bits of each encoding; the longest match wins.
 

@@ -80,3 +80,7 @@ def signed(value: int, bits: int) -> int:
     """The low `bits` of `value`, as two's complement."""
     half = 1 << bits - 1
     return (value + half & 2 * half - 1) - half
+
+
+def branch_target(address: int, instruction: Instruction) -> int:
+    return address + 4 + 4 * signed(instruction.immediate, 16)

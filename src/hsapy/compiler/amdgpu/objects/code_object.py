@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from hsapy.compiler.amdgpu.isa.generation import LONGEST
 from hsapy.compiler.amdgpu.objects import descriptor
 from hsapy.compiler.amdgpu.objects.descriptor import Descriptor
 from hsapy.compiler.amdgpu.objects.targets import Target
@@ -22,7 +23,7 @@ _RELOCATION = struct.Struct("<QIIq")
 _NOTE = struct.Struct("<III")
 
 _HSA_ABI, _SHARED_OBJECT = 64, 3
-_LOAD_SEGMENT, _NOTE_SEGMENT = 1, 4
+_LOAD_SEGMENT, _NOTE_SEGMENT, _RELRO_SEGMENT = 1, 4, 0x6474E552
 _SYMBOL_SECTION, _RELOCATION_SECTION, _DYNAMIC_SYMBOL_SECTION = 2, 4, 11
 _ALLOCATED, _EXECUTABLE = 2, 4  # Section flags.
 _METADATA_NOTE = 32
@@ -128,6 +129,21 @@ class CodeObject:
                 return bytes(self.contents(segment)[start : start + size])
         raise CodeObjectError(f"the code object holds no {size} bytes at {address:#x}")
 
+    def fetch(self, address: int) -> bytes:
+        """As many bytes as the longest instruction has, or fewer where the code ends."""
+        for start, end, offset in self._code_ranges:
+            if start <= address < end:
+                return self.data[offset + address : offset + min(address + LONGEST, end)]
+        return b""
+
+    def is_code(self, address: int) -> bool:
+        return address % 4 == 0 and bool(self.fetch(address))
+
+    @cached_property
+    def _code_ranges(self) -> list[tuple[int, int, int]]:
+        segments = (segment for segment in self.segments if segment.executable)
+        return [(each.address, each.address + each.file_bytes, each.offset - each.address) for each in segments]
+
     @cached_property
     def code_sections(self) -> list[Section]:
         return [section for section in self._sections if section.flags & _EXECUTABLE]
@@ -151,6 +167,31 @@ class CodeObject:
             if section.kind == _RELOCATION_SECTION and section.flags & _ALLOCATED
             for row in self._rows(section, _RELOCATION, "relocation table")
         ]
+
+    @cached_property
+    def pointers(self) -> dict[int, int]:
+        """What each pointer from the object into itself first points to, by its own address."""
+        return {
+            relocation.address: relocation.addend + (relocation.symbol.address if relocation.symbol else 0)
+            for relocation in self.relocations
+            if relocation.symbol is None or relocation.symbol.defined
+        }
+
+    @cached_property
+    def fixed_pointers(self) -> dict[int, int]:
+        """Those of `pointers` that never change, as in the global offset table."""
+        spans = [segment for segment in self._all_segments if segment.kind == _RELRO_SEGMENT]
+        return {
+            address: target
+            for address, target in self.pointers.items()
+            if any(0 <= address - span.address < span.file_bytes for span in spans)
+        }
+
+    @cached_property
+    def kernel_entries(self) -> dict[int, Symbol]:
+        """Each kernel's descriptor symbol, by the address of its first instruction."""
+        kernels = (symbol for symbol in self.symbols.values() if symbol.kind == "kernel")
+        return {symbol.address + self.descriptor(symbol).entry_offset: symbol for symbol in kernels}
 
     def kernel(self, name: str) -> Symbol:
         """A kernel's descriptor symbol; `name` may lack the ".kd"."""

@@ -50,6 +50,11 @@ class Descriptor(NamedTuple):
         return bits >> 12 & 0xFF | (bits >> 21 & 1) << 8 | (bits >> 23 & 1) << 9 | (bits >> 26 & 1) << 23
 
     @property
+    def vector_granules(self) -> int:
+        """How many blocks of vector registers the wave has; the generation says how large they are."""
+        return (self.resources1 & 63) + 1
+
+    @property
     def item_dimensions(self) -> int:
         """How many of the work-item's ids the wave starts with."""
         return min(self.resources2 >> 11 & 3, 2) + 1

@@ -1,0 +1,66 @@
+"""Accesses through a buffer resource: four scalar registers with a base, a stride and a size.
+
+What is out of range reads as 0 and is not written.
+"""
+
+from hsapy.abi.launch import Trap
+from hsapy.compiler.amdgpu.isa.instruction import Instruction
+from hsapy.compiler.amdgpu.registers import Unsupported
+from hsapy.compiler.amdgpu.semantics import access, memory
+from hsapy.compiler.amdgpu.semantics.registry import handles_family
+from hsapy.compiler.amdgpu.wave import Wave
+from hsapy.compiler.ir import Space, Value
+
+_STRUCTURED, _BY_INDEX, _UNCHECKED, _RAW = range(4)  # How the resource asks for its range to be checked.
+
+
+class Resource:
+    def __init__(self, w: Wave, first: int) -> None:
+        low, high, self.records, self.settings = w.read_words(first, 4)
+        self.base = w.pack(low, w.field(high, 0, 16))
+        self.stride = w.field(high, 16, 14)
+        self.swizzle = w.field(high, 30, 2)
+
+
+def _checked_place(w: Wave, space: Space, address: Value, start: int, room: Value, mask: Value) -> access.Place:
+    """A lane may touch `room` bytes from `address`."""
+
+    def place(step: int, size: int, one: access.Access) -> Value | None:
+        inside = w.uge(room, max(start + step + size, 1))
+        value = one(space, w.plus(address, start + step), w.both(inside, mask))
+        return value and w.select(inside, value, 0)
+
+    return place
+
+
+@handles_family("s_buffer")
+def _scalar(w: Wave, instruction: Instruction) -> None:
+    resource, offset = Resource(w, instruction.sources[0]), w.and_(w.scalar(instruction.sources[1]), -4)
+    room = w.usub_sat(w.mul(resource.records, w.umax(resource.stride, 1)), offset)
+    address, space = w.add(resource.base, w.resize(offset, 64)), memory.scalar_space(w, instruction)
+    memory.scalar_load(w, instruction, _checked_place(w, space, address, instruction.offset & -4, room, w.true))
+
+
+def vector_place(w: Wave, instruction: Instruction, resource: Resource) -> access.Place:
+    if "tfe" in instruction.flags:
+        raise Unsupported("partly resident buffers are not supported")
+    first, indexed, zero = instruction.sources[0], "idxen" in instruction.flags, w.constant(32, 0)
+    index = w.select(w.ne(w.field(resource.settings, 23, 1), 0), w.lane_id(), zero)
+    index = w.add(index, w.vector(first)) if indexed else index
+    offset = w.vector(first + indexed) if "offen" in instruction.flags else zero
+    scalar_offset = w.read_uniform(instruction.sources[3])
+    w.trap(Trap.ILLEGAL_INSTRUCTION, w.and_(w.ne(resource.swizzle, 0), w.lanes()))  # Only scratch is swizzled.
+
+    check = w.field(resource.settings, 28, 2)
+    raw = w.eq(check, _RAW)
+    limit = w.select(raw, w.usub_sat(resource.records, scalar_offset), w.select(w.eq(check, _STRUCTURED), resource.stride, -1))
+    indices = w.select(w.or_(raw, w.and_(w.eq(check, _UNCHECKED), w.ne(resource.records, 0))), -1, resource.records)
+    room = w.select(w.ult(index, indices), w.usub_sat(limit, offset), 0)
+    base = w.add(resource.base, w.resize(scalar_offset, 64))
+    address = w.add(base, w.resize(w.add(w.mul(index, resource.stride), offset), 64))
+    return _checked_place(w, "global", address, instruction.offset, room, w.lanes())
+
+
+@handles_family("buffer")
+def _vector(w: Wave, instruction: Instruction) -> None:
+    access.transfer(w, instruction, vector_place(w, instruction, Resource(w, instruction.sources[2])), words=True)

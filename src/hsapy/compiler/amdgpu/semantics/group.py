@@ -1,0 +1,72 @@
+"""Accesses to group memory (the LDS)."""
+
+from hsapy.compiler.amdgpu.isa.instruction import M0, Instruction
+from hsapy.compiler.amdgpu.registers import Unsupported
+from hsapy.compiler.amdgpu.semantics import access
+from hsapy.compiler.amdgpu.semantics.registry import Compute, handles, handles_family
+from hsapy.compiler.amdgpu.wave import Wave
+from hsapy.compiler.ir import Value
+
+
+def _exchange_words(w: Wave, old: Value, new: Value) -> Value:
+    """Each word is replaced only if its top bit is set, which is not stored."""
+    words = ((w.half(old, high), w.half(new, high)) for high in (0, 1))
+    return w.pack(*(w.select(w.slt(offered, 0), w.and_(offered, 0x7FFFFFFF), kept) for kept, offered in words))
+
+
+_UPDATES: dict[str, Compute] = {
+    "rsub": lambda w, old, a: w.sub(a, old),
+    "mskor": lambda w, old, a, b: w.or_(w.and_(old, w.not_(a)), b),
+    "wrap": lambda w, old, a, b: w.select(w.uge(old, a), w.sub(old, a), w.add(old, b)),
+    "condxchg32": _exchange_words,
+}
+
+
+def _refuse_global_share(instruction: Instruction) -> None:
+    if "gds" in instruction.flags:
+        raise Unsupported("the global data share is not supported")
+
+
+def _offsets(instruction: Instruction, data: access.Data) -> list[int]:
+    if "2addr" not in instruction.opcode.meaning:
+        return [instruction.offset]
+    unit = data.bits // 8 * (64 if "stride64" in instruction.opcode.meaning else 1)
+    return [unit * (instruction.offset & 255), unit * (instruction.offset >> 8)]
+
+
+@handles_family("ds")
+def _access(w: Wave, instruction: Instruction) -> None:
+    _refuse_global_share(instruction)
+    data, (first, *sources) = access.data_of(instruction.opcode), instruction.sources
+    if "addtid" in instruction.opcode.meaning:
+        address = w.add(w.field(w.scalar(M0), 0, 16), w.shl(w.lane_id(), 2))
+    else:
+        address = w.vector(first)
+    places = [access.fixed_place(w, "group", address, offset, w.lanes()) for offset in _offsets(instruction, data)]
+    if data.verb == "load":
+        for index, place in enumerate(places):
+            access.load(w, instruction, place, instruction.destination + index * data.bits // 32)
+    elif data.verb == "store":
+        for place, source in zip(places, sources, strict=False):
+            access.store(w, instruction, place, source)
+    else:
+        olds = _atomics(w, data, places, list(map(w.read, sources, instruction.opcode.types)))
+        if instruction.returns:
+            w.set_vectors(instruction.destination, olds)
+
+
+def _atomics(w: Wave, data: access.Data, places: list[access.Place], operands: list[Value]) -> list[Value]:
+    if data.verb in _UPDATES:
+        return [access.update(w, places[0], data.bits, lambda old: _UPDATES[data.verb](w, old, *operands))]
+    if data.verb == "cmpstore":
+        return [access.atomic(w, data, places[0], *operands)]
+    return [access.atomic(w, data, place, operand) for place, operand in zip(places, operands, strict=True)]
+
+
+@handles("ds_append ds_consume")
+def _count(w: Wave, instruction: Instruction) -> None:
+    """The wave moves a counter by its count of enabled lanes, and all get the old value."""
+    _refuse_global_share(instruction)
+    address = w.plus(w.field(w.scalar(M0), 0, 16), instruction.offset)
+    step = w.constant(32, 1 if instruction.opcode.meaning == "ds_append" else -1)
+    w.set_vector(instruction.destination, w.first_lane(w.atomic("group", "add", address, step, w.lanes()), w.lanes()))

@@ -130,4 +130,6 @@ class Wave(Registers):
 
     def flushed(self, value: Value, *, output: bool = False) -> Value:
         """A float source or result, as the denormal mode leaves it."""
-        return value if self.keeps_denormals(value.bits, output=output) or value.operation is FLUSH else self.flush(value)
+        return (
+            value if self.keeps_denormals(value.bits, output=output) or value.operation is FLUSH else self.flush(value)
+        )

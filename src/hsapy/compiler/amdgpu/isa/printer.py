@@ -121,7 +121,7 @@ class Printer:
             register = f"hwreg({immediate & 63}, {immediate >> 6 & 31}, {(immediate >> 11) + 1})"
             return [*operands, register] if instruction.opcode.result else [register, *operands]
         if instruction.encoding == "SOPP":
-            return [] if name.startswith(_BARE) and not name.endswith("_imm") else [hex(immediate)]
+            return [] if name.removesuffix("_saved") in _BARE and not immediate else [hex(immediate)]
         if name.startswith(("s_waitcnt", "s_sendmsg", "s_version")):
             operands.append(hex(immediate))
         return operands

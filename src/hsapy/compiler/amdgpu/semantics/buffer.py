@@ -53,7 +53,9 @@ def vector_place(w: Wave, instruction: Instruction, resource: Resource) -> acces
 
     check = w.field(resource.settings, 28, 2)
     raw = w.eq(check, _RAW)
-    limit = w.select(raw, w.usub_sat(resource.records, scalar_offset), w.select(w.eq(check, _STRUCTURED), resource.stride, -1))
+    limit = w.select(
+        raw, w.usub_sat(resource.records, scalar_offset), w.select(w.eq(check, _STRUCTURED), resource.stride, -1)
+    )
     indices = w.select(w.or_(raw, w.and_(w.eq(check, _UNCHECKED), w.ne(resource.records, 0))), -1, resource.records)
     room = w.select(w.ult(index, indices), w.usub_sat(limit, offset), 0)
     base = w.add(resource.base, w.resize(scalar_offset, 64))

@@ -92,7 +92,9 @@ def _fix_up(w: Wave, quotient: Value, denominator: Value, numerator: Value) -> V
         magnitude = w.select(floats.is_nan(w, quotient), infinity, magnitude)  # The steps before overflowed.
         magnitude = w.select(w.slt(gap, -floats.bias(bits) - FRACTION_BITS[bits]), 0, magnitude)
     magnitude = w.select(explodes, infinity, w.select(vanishes, 0, magnitude))
-    result = w.select(w.and_(explodes, vanishes), _default_nan(bits), w.copysign(magnitude, w.xor(numerator, denominator)))
+    result = w.select(
+        w.and_(explodes, vanishes), _default_nan(bits), w.copysign(magnitude, w.xor(numerator, denominator))
+    )
     for source in (denominator, numerator):
         result = w.select(floats.is_nan(w, source), w.or_(source, floats.quiet_bit(bits)), result)
     return result

@@ -36,7 +36,9 @@ def _global(w: Wave, instruction: Instruction) -> None:
     if base == NULL and vector != NULL:
         address = w.read(vector, "b64")
     else:
-        address = w.add(w.scalar_pair(base), w.resize(w.shl(w.lane_id(), 2) if vector == NULL else w.vector(vector), 64))
+        address = w.add(
+            w.scalar_pair(base), w.resize(w.shl(w.lane_id(), 2) if vector == NULL else w.vector(vector), 64)
+        )
     access.transfer(w, instruction, access.fixed_place(w, "global", address, instruction.offset, w.lanes()))
 
 

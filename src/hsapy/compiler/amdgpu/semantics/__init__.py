@@ -6,6 +6,7 @@ from hsapy.compiler.amdgpu.semantics import (  # noqa: F401  Each registers its 
     conversion,
     division,
     floating,
+    formatted,
     group,
     integer,
     lanes,

@@ -11,6 +11,7 @@ from hsapy.compiler.amdgpu.isa.instruction import Instruction, branch_target
 from hsapy.compiler.amdgpu.isa.printer import Printer
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError
 from hsapy.compiler.amdgpu.program import Program
+from hsapy.compiler.amdgpu.prune import prune
 from hsapy.compiler.amdgpu.registers import Unsupported
 from hsapy.compiler.amdgpu.semantics import IGNORED, handler_of
 from hsapy.compiler.amdgpu.semantics.system import BRANCH_CONDITIONS, DEBUG_TRAP, mode_choices
@@ -32,6 +33,7 @@ def translate(source: Source) -> Kernel:
         raise CompileError(f"kernel {source.kernel}: {error}") from None
     kernel = Kernel(symbol.name.removesuffix(".kd"), wave_size=descriptor.wave_lanes, form="wave")
     _Translator(Wave(kernel, program, descriptor)).run()
+    prune(kernel)
     return kernel
 
 

@@ -26,6 +26,7 @@ FAMILIES = (
     "memory.virtual",
     "memory.sharing",
     "memory.svm",
+    "memory.batches",
     "memory.storage",
     "hardware",
 )

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from hsapy.compiler.cpu.optimised.pieces import Fields
 from hsapy.compiler.cpu.optimised.strides import Strides
-from hsapy.compiler.ir import Block, Value
+from hsapy.compiler.ir import Block, Space, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.passes.rules.sums import split_constant
@@ -18,6 +19,23 @@ class Bundle(NamedTuple):
     root: Value
     displacement: int
 
+    @property
+    def space(self) -> Space:
+        space: Space = self.members[0].attribute.space
+        return space
+
+    @property
+    def bits(self) -> int:
+        return self.members[0].bits or self.members[0].args[1].bits
+
+    @property
+    def size(self) -> int:
+        return self.bits // 8 * len(self.members)
+
+    @property
+    def fields(self) -> Fields:
+        return Fields(self.bits, len(self.members), "volatile" if self.members[0].attribute.coherent else "")
+
 
 def find_bundles(block: Block, strides: Strides) -> dict[Value, Bundle]:
     """Each load and store is in one bundle, which is filed under its first load or its last store."""
@@ -29,7 +47,7 @@ def find_bundles(block: Block, strides: Strides) -> dict[Value, Bundle]:
             root, displacement = split_constant(value.args[0])
             family = (root, value.args[-1], value.attribute, value.bits or value.args[1].bits)
             families.setdefault(family, []).append((signed(displacement, root.bits), value))
-        # Stores through different pointers may overlap, so they keep their order.
+        # Stores that may overlap keep their order.
         may_move = run[0].operation is op.LOAD or len(families) == 1
         for accesses in families.values():
             for bundle in _split(accesses, strides, may_move):

@@ -4,6 +4,8 @@ A form is computed where its value is defined, or once for all waves or groups i
 """
 
 import itertools
+import math
+import re
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
@@ -61,6 +63,10 @@ class Forms:
         if value.operation is not op.WAVE_ID and (value.operation.kind in ("pure", "fixed", "wave") or is_argument_load(value)):
             return max((self.scope.get(arg, Scope.LAUNCH) for arg in value.args), default=Scope.LAUNCH)
         return Scope.WAVE
+
+    def bytes_of(self, form: Form) -> int:
+        bits = math.prod(int(number) for number in re.findall(r"\d+", self.type_of(form)))
+        return -(-bits // 8)
 
     def new_section(self, block: Block | None) -> Section:
         return Section(self.numbers, block)

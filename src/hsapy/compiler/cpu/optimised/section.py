@@ -1,7 +1,7 @@
 """A stretch of LLVM text that is being written."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from hsapy.compiler.ir import Block
@@ -64,6 +64,24 @@ class Section:
         self.do(f"br label {after}")
         self.label(after)
         self.memo = memo
+
+    def either(
+        self, condition: str, kind: str, usual: Callable[[], list[str]], rare: Callable[[], list[str]]
+    ) -> list[str]:
+        """The results, all of one type, of one of two pieces of code."""
+        starts, ends, after, memo = (self.name(), self.name()), (self.name(), self.name()), self.name(), self.memo
+        self.do(f"br i1 {condition}, label {starts[0]}, label {starts[1]}, {LIKELY}")
+        results = []
+        for start, end, write in zip(starts, ends, (usual, rare), strict=True):
+            self.label(start)
+            self.memo = dict(memo)
+            results.append(write())
+            self.do(f"br label {end}")
+            self.label(end)
+            self.do(f"br label {after}")
+        self.label(after)
+        self.memo = memo
+        return [self.let(f"phi {kind} [{a}, {ends[0]}], [{b}, {ends[1]}]") for a, b in zip(*results, strict=True)]
 
 
 def literal(bits: int, numbers: Sequence[int]) -> str:

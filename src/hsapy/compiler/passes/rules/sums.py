@@ -69,3 +69,26 @@ def _narrows(value: Value, depth: int = 4) -> bool:
     if value.operation in (ar.ADD, ar.SUB, ar.MUL) and depth:
         return any(_narrows(arg, depth - 1) for arg in value.args if arg.operation is not op.CONSTANT)
     return value.operation in (ar.ZEXT, ar.SEXT, ar.PACK)
+
+
+@SUMS.on(ar.ASHR, ar.LSHR)
+def scaled_index(r: Rewriter, value: Value) -> Value | None:
+    """Compilers extend and scale an index by shifting it down from the upper half."""
+    match value.args:
+        case (Value(ar.PACK, (Value(op.CONSTANT, _, 0), index)), Value(op.CONSTANT, _, count)) if count <= index.bits:
+            return r.shl(r.resize(index, value.bits, signed=value.operation is ar.ASHR), index.bits - count)
+        case (Value(ar.SHL, (wide, Value(op.CONSTANT, _, 32))), Value(op.CONSTANT, _, count)) if count <= 32 < wide.bits:
+            return r.shl(r.resize(r.low(wide), 64, signed=value.operation is ar.ASHR), 32 - count)
+    return None
+
+
+@SUMS.on(ar.SLT, ar.SLE, ar.ULT, ar.ULE)
+def separate_bounds(r: Rewriter, value: Value) -> Value | None:
+    """Compilers merge `x < n && y < n` into `max(x, y) < n`, which hides how each varies."""
+    compare, (a, b) = value.operation, value.args
+    greater, lesser = (ar.SMAX, ar.SMIN) if compare in (ar.SLT, ar.SLE) else (ar.UMAX, ar.UMIN)
+    if a.operation in (greater, lesser) and b.uniform and not a.uniform:
+        return (r.and_ if a.operation is greater else r.or_)(*(r.pure(compare, 1, (part, b)) for part in a.args))
+    if b.operation in (greater, lesser) and a.uniform and not b.uniform:
+        return (r.and_ if b.operation is lesser else r.or_)(*(r.pure(compare, 1, (a, part)) for part in b.args))
+    return None

@@ -1,0 +1,34 @@
+"""Splits an address into a scalar part and a narrow index."""
+
+from typing import NamedTuple
+
+from hsapy.compiler.cpu.optimised.strides import Strides
+from hsapy.compiler.ir import Value
+from hsapy.compiler.ir import arithmetic as ar
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import ones
+
+
+class Indexed(NamedTuple):
+    """`sum(term * factor) + scale * index`, the index extended to 64 bits."""
+
+    terms: list[tuple[Value, int]]
+    index: Value
+    scale: int
+    signed: bool
+
+
+def find_index(address: Value, strides: Strides) -> Indexed:
+    terms, scale = [], 1
+    while address.bits == 64:
+        match address:
+            case Value(ar.ADD, (a, b)) if strides.uniform(a) or strides.uniform(b):
+                address, term = (a, b) if strides.uniform(b) else (b, a)
+                terms.append((term, scale))
+            case Value(ar.SHL | ar.MUL as operation, (scaled, Value(op.CONSTANT, _, number))):
+                address, scale = scaled, operation.evaluate(64, 64, scale, number) & ones(64)
+            case Value(ar.ZEXT | ar.SEXT as extend, (index,)) if index.bits == 32:
+                return Indexed(terms, index, scale, extend is ar.SEXT)
+            case _:
+                break
+    return Indexed(terms, address, scale, False)

@@ -1,0 +1,84 @@
+"""Operations across lanes."""
+
+from collections.abc import Sequence
+
+from hsapy.compiler.cpu.optimised.checks import Checks
+from hsapy.compiler.cpu.optimised.section import Section, literal
+from hsapy.compiler.ir import Value
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import ones, signed
+
+
+class Lanes:
+    def __init__(self, checks: Checks) -> None:
+        self.checks = checks
+        self.values = checks.values
+        self.count = checks.values.lanes
+        self._constants: dict[Value, Sequence[int] | None] = {}
+
+    def scalar(self, code: Section, value: Value) -> str:
+        match value:
+            case Value(op.LANE_ID):
+                return "0"
+            case Value(op.ANY | op.OCCUPIED, (mask,)):
+                return self.checks.any(code, mask)
+            case Value(op.BALLOT, (mask,)):
+                bits = self.checks.bits(code, mask)
+                return bits if value.bits == 64 else code.let(f"trunc i64 {bits} to i{value.bits}")
+            case Value(op.FIRST_LANE, (source, mask)):
+                lowest = code.let(f"call i64 @llvm.cttz(i64 {self.checks.bits(code, mask)}, i1 false)")
+                return self._read(code, source, code.let(f"trunc i64 {lowest} to i32"))
+        source, lane = value.args
+        return self._read(code, source, self.values.first(code, lane))
+
+    def _wrapped(self, code: Section, lane: str) -> str:
+        return code.let(f"and i32 {lane}, {self.count - 1}")
+
+    def _read(self, code: Section, source: Value, lane: str) -> str:
+        kind, vector = self.values.vector_type(source.bits), self.values.vector(code, source)
+        element = code.let(f"extractelement {kind} {vector}, i32 {self._wrapped(code, lane)}")
+        return code.let(f"icmp ne i{self.values.mask_bits} {element}, 0") if source.bits == 1 else element
+
+    def vector(self, code: Section, value: Value) -> str:
+        values, kind = self.values, self.values.vector_type(value.bits)
+        if value.operation is op.LANE_BIT:
+            return self._lane_bits(code, values.first(code, value.args[0]))
+        if value.operation is op.WRITE_LANE:
+            old, lane, new = value.args
+            wanted = code.repeat(32, [self._wrapped(code, values.first(code, lane))], self.count)
+            here = code.let(f"icmp eq {values.vector_type(32)} {wanted}, {literal(32, range(self.count))}")
+            return code.let(f"select <{self.count} x i1> {here}, {kind} {values.vector(code, new)}, {kind} {values.vector(code, old)}")
+        source, lanes = value.args
+        if known := self._lane_constants(lanes):
+            return code.shuffle(kind, values.vector(code, source), [lane % self.count for lane in known])
+        return self._permute(code, values.element_bits(value.bits), values.vector(code, source), values.vector(code, lanes))
+
+    def _lane_bits(self, code: Section, bits: str) -> str:
+        count, words = self.count, self.values.vector_type(32)
+        if self.values.mask_bits == 1:
+            return code.let(f"bitcast i{count} {bits} to <{count} x i1>")
+        halves = f"<{count // 32} x i32>"
+        spread = code.shuffle(halves, code.let(f"bitcast i{count} {bits} to {halves}"), [lane // 32 for lane in range(count)])
+        own = literal(32, [signed(1 << lane % 32, 32) for lane in range(count)])
+        return self.values.from_booleans(code, code.let(f"icmp eq {words} {code.let(f'and {words} {spread}, {own}')}, {own}"))
+
+    def _permute(self, code: Section, bits: int, source: str, lanes: str) -> str:
+        kind, words, result = f"<{self.count} x i{bits}>", self.values.vector_type(32), "poison"
+        wrapped = code.let(f"and {words} {lanes}, splat (i32 {self.count - 1})")
+        for lane in range(self.count):
+            element = code.let(f"extractelement {kind} {source}, i32 {code.let(f'extractelement {words} {wrapped}, i32 {lane}')}")
+            result = code.let(f"insertelement {kind} {result}, i{bits} {element}, i32 {lane}")
+        return result
+
+    def _lane_constants(self, value: Value, depth: int = 32) -> Sequence[int] | None:
+        """Each lane's value, if that depends on nothing but the lane's number."""
+        if value.operation is op.CONSTANT:
+            return [value.attribute] * self.count
+        if value.operation is op.LANE_ID:
+            return range(self.count)
+        if value not in self._constants and value.operation.kind == "pure" and depth:
+            operands = [lanes for arg in value.args if (lanes := self._lane_constants(arg, depth - 1))]
+            evaluate, bits = value.operation.evaluate, value.args[-1].bits
+            known = len(operands) == len(value.args)
+            self._constants[value] = [evaluate(bits, value.bits, *lane) & ones(value.bits) for lane in zip(*operands, strict=True)] if known else None
+        return self._constants.get(value)

@@ -1,0 +1,142 @@
+"""Memory operations: whole-wave accesses where the addresses' pattern allows, and lane by lane otherwise."""
+
+from collections.abc import Callable
+
+from hsapy.abi.launch import GROUP_LIMIT
+from hsapy.compiler.cpu.optimised import pieces
+from hsapy.compiler.cpu.optimised.bundles import Bundle
+from hsapy.compiler.cpu.optimised.checks import Checks
+from hsapy.compiler.cpu.optimised.fallback import Fallback
+from hsapy.compiler.cpu.optimised.forms import Aspect, Form
+from hsapy.compiler.cpu.optimised.pieces import Fields, Piece
+from hsapy.compiler.cpu.optimised.section import Section
+from hsapy.compiler.cpu.optimised.strides import Pattern
+from hsapy.compiler.ir import Value
+from hsapy.compiler.ir import operations as op
+
+ZEROS = "@zeros = internal constant i64 0"  # What a scalar load reads when it must not read memory.
+
+
+class Memory:
+    def __init__(self, checks: Checks, fallback: Fallback) -> None:
+        self.checks = checks
+        self.values = checks.values
+        self.strides = checks.strides
+        self.fallback = fallback
+
+    def access(self, code: Section, bundle: Bundle) -> None:
+        first = bundle.members[0]
+        pattern = self.strides.likely(bundle.root)
+        if first.operation is op.LOAD and self.strides.uniform(first):
+            self.values.forms.define(code, Form(first, Aspect.FIRST), self._load_scalar(code, bundle))
+            return
+        if first.attribute.space == "private":
+            usable = pattern is not None and pattern.uniform and bundle.bits >= 32
+            results = self._private(code, bundle) if usable else self.fallback.access(code, bundle, rare=False)
+        else:
+            results = self._whole(code, bundle, pattern) if pattern else self.fallback.access(code, bundle, rare=False)
+        for member, result in zip(bundle.members, results, strict=False):
+            self.values.forms.define(code, Form(member, Aspect.VECTOR), result)
+
+    def _start(self, code: Section, bundle: Bundle, row: int = 0) -> str:
+        first = self.values.first(code, bundle.root, row)
+        return code.let(f"add i{bundle.root.bits} {first}, {bundle.displacement}") if bundle.displacement else first
+
+    def _pointer(self, code: Section, bundle: Bundle, row: int = 0) -> str:
+        """The displacement is added last, so that it can become part of the machine's instruction."""
+        first = self.values.first(code, bundle.root, row)
+        if bundle.space == "group":
+            start = code.let(f"getelementptr i8, ptr %group_memory, i64 {code.let(f'sext i32 {first} to i64')}")
+        else:
+            start = code.let(f"inttoptr i64 {first} to ptr")
+        return code.let(f"getelementptr i8, ptr {start}, i64 {bundle.displacement}")
+
+    def _within_group_memory(self, code: Section, bundle: Bundle, pattern: Pattern) -> str:
+        low, high = min(pattern.offsets), max(pattern.offsets) + bundle.size
+        if not -GROUP_LIMIT < bundle.displacement < GROUP_LIMIT or high - low > GROUP_LIMIT:
+            return "false"
+        if 0 <= bundle.displacement <= GROUP_LIMIT - bundle.size - self.strides.facts[bundle.root].most:
+            return "true"
+        lowest = [code.let(f"add i32 {self._start(code, bundle, row)}, {low}") for row in self.values.rows_of(pattern)]
+        return code.both(*[code.let(f"icmp ule i32 {start}, {GROUP_LIMIT - (high - low)}") for start in lowest])
+
+    def _load_scalar(self, code: Section, bundle: Bundle) -> str:
+        load, pointer = bundle.members[0], self._pointer(code, bundle)
+        if bundle.space == "group":
+            safe = self._within_group_memory(code, bundle, Pattern(self.strides.zeros, False, 0))
+        else:
+            safe = self.checks.any(code, load.args[-1])
+            self.fallback.note_site(code, load)
+        if safe != "true":
+            pointer = code.let(f"select i1 {safe}, ptr {pointer}, ptr @zeros")
+        return code.let(f"load {bundle.fields.volatile} i{load.bits}, ptr {pointer}, align 1")
+
+    def _whole(self, code: Section, bundle: Bundle, pattern: Pattern) -> list[str]:
+        rows = self.values.rows_of(pattern)
+        count = self.values.lanes // len(rows)
+        offsets = [pattern.offsets[row * count : (row + 1) * count] for row in rows]
+        is_load, mask = bundle.members[0].operation is op.LOAD, bundle.members[0].args[-1]
+        conditions = [self.checks.holds(code, bundle.root)]
+        # No other thread uses group memory, so lanes outside the mask may read it, and write back what is there.
+        blends = bundle.space == "group" and not pattern.by_rows and pieces.is_dense([Piece("", offsets[0])], bundle.fields)
+        blends = blends and len(set(pattern.offsets)) == len(pattern.offsets)
+        if bundle.space == "group":
+            conditions.append(self._within_group_memory(code, bundle, pattern))
+        if not (blends or (is_load and bundle.space == "group")):
+            conditions.append(self.checks.surely(code, mask, True))
+
+        def whole() -> list[str]:
+            parts = [Piece(self._pointer(code, bundle, row), offsets[row]) for row in rows]
+            if bundle.space != "group":
+                self.fallback.note_site(code, bundle.members[0], self._start(code, bundle))
+            if is_load:
+                return pieces.read(code, parts, bundle.fields)
+            data = [self.values.vector(code, member.args[1]) for member in bundle.members]
+            if blends:
+                data = self._blend(code, mask, bundle.bits, data, lambda: pieces.read(code, parts, bundle.fields))
+            pieces.write(code, parts, bundle.fields, data)
+            return []
+
+        return self._guarded(code, bundle, code.both(*conditions), whole)
+
+    def _blend(self, code: Section, mask: Value, bits: int, data: list[str], old: Callable[[], list[str]]) -> list[str]:
+        if mask.operation is op.CONSTANT and mask.attribute:
+            return data
+        kind, chosen = self.values.vector_type(bits), self.values.booleans(code, self.values.vector(code, mask))
+        return [
+            code.let(f"select <{self.values.lanes} x i1> {chosen}, {kind} {new}, {kind} {kept}")
+            for new, kept in zip(data, old(), strict=True)
+        ]
+
+    def _private(self, code: Section, bundle: Bundle) -> list[str]:
+        """The lanes' words at one offset are neighbours."""
+        access, lanes, start = bundle.members[0], self.values.lanes, self._start(code, bundle)
+        wide = code.let(f"zext i32 {start} to i64")
+        fits = code.let(f"icmp ule i64 {code.let(f'add i64 {wide}, {bundle.size}')}, %private_bytes")
+        aligned = code.let(f"icmp eq i32 {code.let(f'and i32 {start}, 3')}, 0")
+        words = bundle.bits // 32
+        kind, whole_kind = f"<{lanes * words} x i32>", self.values.vector_type(bundle.bits)
+
+        def read(pointer: str) -> list[str]:
+            stored = code.let(f"load {kind}, ptr {pointer}, align 4")
+            by_lane = code.shuffle(kind, stored, [word * lanes + lane for lane in range(lanes) for word in range(words)])
+            return [code.let(f"bitcast {kind} {by_lane} to {whole_kind}")]
+
+        def whole() -> list[str]:
+            pointer = code.let(f"getelementptr i8, ptr %private_memory, i64 {code.let(f'mul i64 {wide}, {lanes}')}")
+            if access.operation is op.LOAD:
+                return read(pointer)
+            data = [self.values.vector(code, access.args[1])]
+            (merged,) = self._blend(code, access.args[-1], bundle.bits, data, lambda: read(pointer))
+            by_lane = code.let(f"bitcast {whole_kind} {merged} to {kind}")
+            by_word = code.shuffle(kind, by_lane, [lane * words + word for word in range(words) for lane in range(lanes)])
+            code.do(f"store {kind} {by_word}, ptr {pointer}, align 4")
+            return []
+
+        return self._guarded(code, bundle, code.both(self.checks.holds(code, bundle.root), fits, aligned), whole)
+
+    def _guarded(self, code: Section, bundle: Bundle, condition: str, whole: Callable[[], list[str]]) -> list[str]:
+        if condition == "true":
+            return whole()
+        kind = self.values.vector_type(bundle.bits)
+        return code.either(condition, kind, whole, lambda: self.fallback.access(code, bundle, rare=True))

@@ -27,14 +27,6 @@ Observer = Callable[[str, Kernel], None]
 
 def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _name, _kernel: None) -> Kernel:
     """The promoted wave form, for one shape or for any. `observe` sees the kernel after each pass."""
-    group_size = shape and shape.group_size
-
-    def recover(kernel: Kernel) -> None:
-        Rewriter(kernel, _RECOVERY, group_size).run()
-
-    def simplify(kernel: Kernel) -> None:
-        Rewriter(kernel, _ALGEBRA, group_size).run()
-
     if shape:
         _fix_sizes(kernel, shape)
     kernel = to_waves(kernel)
@@ -42,24 +34,26 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _na
     if shape and not shape.ragged and math.prod(shape.group_size) % kernel.wave_size == 0:
         substitute(kernel, {value: _constant(1, 1) for value in kernel.values() if value.operation is op.ACTIVE})
     promote(kernel, Flow(kernel))
+    remove_dead(kernel)
     observe("promote", kernel)
-    cleaning = (mark_uniform, drop_needless_merges, mark_uniform)
-    for run in (
-        remove_dead,
-        recover,
-        *cleaning,
-        recover,
-        *cleaning,
-        recover,
-        simplify,
-        *cleaning,
-        separate_steps,
-        simplify,
-        mark_uniform,
-    ):
-        run(kernel)
-        observe(run.__name__, kernel)
+    group_size = shape.group_size if shape else None
+    for rules in (_RECOVERY, _RECOVERY, _RECOVERY, _ALGEBRA):
+        Rewriter(kernel, rules, group_size).run()
+        observe("rewrite", kernel)
+        mark_uniform(kernel)
+        drop_needless_merges(kernel)
+        mark_uniform(kernel)
+        observe("drop_needless_merges", kernel)
+    separate_steps(kernel)
+    observe("separate_steps", kernel)
+    simplify(kernel, group_size)
+    observe("simplify", kernel)
     return kernel
+
+
+def simplify(kernel: Kernel, group_size: tuple[int, int, int] | None) -> None:
+    Rewriter(kernel, _ALGEBRA, group_size).run()
+    mark_uniform(kernel)
 
 
 def _constant(bits: int, number: int) -> Value:

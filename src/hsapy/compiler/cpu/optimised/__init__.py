@@ -1,0 +1,42 @@
+"""The optimising tier: vector code for one kernel and one shape of work-group."""
+
+from hsapy.compiler.cpu.optimised.body import Body
+from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
+from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
+from hsapy.compiler.cpu.optimised.layout import Layout, lanes_communicate, lay_out, place_work_items
+from hsapy.compiler.cpu.optimised.memory import ZEROS
+from hsapy.compiler.cpu.optimised.strides import Strides
+from hsapy.compiler.cpu.optimised.values import Values
+from hsapy.compiler.cpu.optimised.width import choose_lanes, widest
+from hsapy.compiler.ir import Kernel
+from hsapy.compiler.jobs import Shape
+from hsapy.compiler.passes.facts import Facts
+from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.passes.optimise import optimise, simplify
+
+_VECTOR_LANES = {"x86-64-v3": 8, "x86-64-v4": 16, "aarch64": 4}
+
+
+def _emit(kernel: Kernel, shape: Shape, cpu: str, lanes: int | None) -> tuple[str, Layout, int]:
+    kernel = optimise(kernel, shape)
+    if lanes_communicate(kernel):
+        lanes = kernel.wave_size
+    else:
+        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, _VECTOR_LANES[cpu])
+    layout = lay_out(shape, lanes)
+    place_work_items(kernel, shape, layout)
+    simplify(kernel, shape.group_size)
+    suspending = split_at_suspensions(kernel, layout.waves)
+    Flow(kernel)
+    strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
+    body = Body(kernel, Values(kernel, strides, 1 if cpu == "x86-64-v4" else 32, bool(suspending)), suspending, STATE_BYTES)
+    entry = Entry(body)
+    lines = [
+        ZEROS,
+        "define i32 @entry(ptr %launch, ptr %slice) #0 {",
+        *entry.lines(),
+        "}",
+        *(routine.define(name) for routine, name in body.fallback.routines.items()),
+        'attributes #0 = { nounwind noinline "target-features"="-vzeroupper" }',
+    ]
+    return "\n".join(lines), layout, entry.wave_bytes

@@ -1,0 +1,156 @@
+"""The LLVM code of one wave."""
+
+from hsapy.abi.launch import Trap
+from hsapy.compiler.cpu.optimised import fields
+from hsapy.compiler.cpu.optimised.bundles import find_bundles
+from hsapy.compiler.cpu.optimised.checks import Checks
+from hsapy.compiler.cpu.optimised.fallback import Fallback
+from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Scope
+from hsapy.compiler.cpu.optimised.frames import Frames
+from hsapy.compiler.cpu.optimised.lanes import Lanes
+from hsapy.compiler.cpu.optimised.memory import Memory
+from hsapy.compiler.cpu.optimised.section import Section
+from hsapy.compiler.cpu.optimised.values import Values
+from hsapy.compiler.ir import Block, Kernel, Value
+from hsapy.compiler.ir import operations as op
+
+
+class Body:
+    """Effects and branches are written first; what they use is then written on demand.
+
+    The code starts at `%block0`, or at `%resume1` and on, and leaves by `%ended`, `%at_barrier`, `%paused` or
+    `%trapped`. Before a suspension it puts the number at which to resume in `%state.slot`.
+    """
+
+    def __init__(self, kernel: Kernel, values: Values, suspending: list[Block], frame_start: int) -> None:
+        self.blocks = kernel.blocks
+        self.values = values
+        self.forms = values.forms
+        self.checks = Checks(values)
+        self.lanes = Lanes(self.checks)
+        self.fallback = Fallback(self.checks)
+        self.memory = Memory(self.checks, self.fallback)
+        self.labels = {block: f"%block{number}" for number, block in enumerate(self.blocks)}
+        self.resumptions = {block: number for number, block in enumerate(suspending, 1)}
+        self.edges = {block: self.forms.new_section(block) for block in self.blocks}
+        self.exits = {block: self.forms.new_section(block) for block in self.blocks}
+        self.slots: list[str] = []
+        for block in self.blocks:
+            self._write_effects(block)
+            if block not in self.resumptions:
+                self._write_exit(block)
+        while self.forms.wanted:
+            self._write_form(self.forms.wanted.pop())
+        self.frames = Frames(self.blocks, self.forms, frame_start)
+        self.slots += [f"{self.forms.name(form)}.slot = alloca {values.type_of(form)}" for form in self.frames.far]
+        for block in suspending:
+            self._write_suspension(block)
+
+    def prologue(self, scope: Scope) -> list[str]:
+        """What is the same in all waves of a group, or of the launch."""
+        values = [value for block in self.blocks for value in block.values if self.forms.scope[value] is scope]
+        return [line for value in values for line in self.forms.lines(value)]
+
+    def lines(self) -> list[str]:
+        far: dict[Block | None, list[str]] = {}
+        for form in self.frames.far:
+            name = self.forms.name(form)
+            far.setdefault(self.forms.home[form.value], []).append(f"store {self.values.type_of(form)} {name}, ptr {name}.slot")
+        lines = []
+        for block in self.blocks:
+            lines.append(f"{self.labels[block][1:]}:")
+            for value in (*block.phis, *block.values):
+                if self.forms.home[value]:
+                    lines += self.forms.lines(value)
+            lines += [*far.get(block, ()), *self.edges[block].lines, *self.exits[block].lines]
+        return lines
+
+    def _write_effects(self, block: Block) -> None:
+        bundles = find_bundles(block, self.values.strides)
+        for value in block.values:
+            if value in bundles:
+                self.memory.access(self.forms.section(Form(value, Aspect.VECTOR)), bundles[value])
+            elif value.operation in (op.ATOMIC, op.COMPARE_SWAP, op.SERVICE):
+                form = Form(value, Aspect.VECTOR)
+                code = self.forms.section(form)
+                self.forms.define(code, form, self.fallback.in_turn(code, value))
+            elif value.operation is op.TRAP:
+                self._write_trap(self.forms.section(Form(value, Aspect.VECTOR)), value)
+            elif value.operation is op.FENCE and value.attribute != "group":
+                self.forms.section(Form(value, Aspect.VECTOR)).do("fence seq_cst")
+
+    def _write_trap(self, code: Section, trap: Value) -> None:
+        *details, mask = trap.args
+        with code.unless(self.checks.surely(code, mask, False)):
+            bits = self.checks.rare_bits(code, mask)
+            with code.unless(code.let(f"icmp eq i64 {bits}, 0")):
+                self.fallback.trap(code, trap.site, Trap(trap.attribute), bits, details)
+
+    def _write_exit(self, block: Block) -> None:
+        code, labels = self.exits[block], [f"label {self.labels[target]}" for target in block.targets]
+        if block.condition:
+            code.do(f"br i1 {self.values.first(code, block.condition)}, {', '.join(labels)}")
+        else:
+            code.do(f"br {labels[0] if labels else 'label %ended'}")
+
+    def _write_suspension(self, block: Block) -> None:
+        code, value, number = self.exits[block], block.values[-1], self.resumptions[block]
+        onward = self.labels[block.targets[0]]
+        if value.operation is op.PAUSE and not value.attribute:
+            left = code.let(f"sub i32 {code.let('load i32, ptr %patience.slot')}, 1")
+            code.do(f"store i32 {left}, ptr %patience.slot")
+            code.do(f"br i1 {code.let(f'icmp ne i32 {left}, 0')}, label {onward}, label %pause{number}")
+            code.label(f"%pause{number}")
+        self.frames.save(code, block)
+        code.do(f"store i32 {number}, ptr %state.slot")
+        code.do(f"br label {'%paused' if value.operation is op.PAUSE else '%at_barrier'}")
+        code.label(f"%resume{number}")
+        self.frames.restore(code, block)
+        code.do(f"br label {onward}")
+
+    def _write_form(self, form: Form) -> None:
+        value = form.value
+        if form.aspect <= Aspect.FIRST and value.operation in (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE):
+            if form.aspect is Aspect.VECTOR or self.values.strides.uniform(value):
+                return
+        code = self.forms.section(form)
+        if form.aspect > Aspect.FIRST:
+            result = self.checks.compute(code, form)
+        elif value.operation is op.PHI:
+            result = self._phi(code, form)
+        elif form.aspect is Aspect.FIRST:
+            result = self._scalar(code, value, form.row)
+        elif value.operation.kind == "pure":
+            result = self.values.compute_vector(code, value, [self.values.vector(code, arg) for arg in value.args])
+        else:
+            result = self.lanes.vector(code, value)
+        self.forms.define(code, form, result)
+
+    def _phi(self, code: Section, form: Form) -> str:
+        """Through a stack slot, which spares us knowing the labels that LLVM's blocks end under."""
+        slot, kind = f"{self.forms.name(form)}.in", self.values.type_of(form)
+        self.slots.append(f"{slot} = alloca {kind}")
+        for source, arg in zip(form.value.attribute, form.value.args, strict=True):
+            edge = self.edges[source]
+            if form.aspect is Aspect.VECTOR:
+                edge.do(f"store {kind} {self.values.vector(edge, arg)}, ptr {slot}")
+            else:
+                edge.do(f"store {kind} {self.values.first(edge, arg, form.row)}, ptr {slot}")
+        return code.let(f"load {kind}, ptr {slot}")
+
+    def _scalar(self, code: Section, value: Value, row: int) -> str:
+        match value:
+            case Value(operation) if operation.kind == "pure":
+                return self.values.compute_first(code, value, row)
+            case Value(op.LAUNCH, _, (name, index)):
+                return fields.launch(code, name, index)
+            case Value(op.SYMBOL, _, index):
+                table = code.let(f"inttoptr i64 {fields.launch(code, 'symbols')} to ptr")
+                return code.let(f"load i64, ptr {code.let(f'getelementptr i64, ptr {table}, i64 {index}')}")
+            case Value(op.GROUP_ID, _, axis):
+                return f"%group_id{axis}"
+            case Value(op.WAVE_ID):
+                return "%wave"
+            case Value(op.UNIT):
+                return fields.slice_(code, "unit")
+        return self.lanes.scalar(code, value)

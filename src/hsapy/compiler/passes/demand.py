@@ -7,6 +7,7 @@ ALL stands for no lane at all, which every mask covers.
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.passes.booleans import truth_tables
 from hsapy.compiler.passes.editing import remove_dead, substitute
 from hsapy.compiler.passes.flow import Flow
 
@@ -51,6 +52,7 @@ class _Masks:
                 if value.bits == 1 and not value.uniform:
                     self.bit[value] = 1 << len(self.bit)
                     defined[block] |= self.bit[value]
+        self._implied = {mask: _implied_parts(mask) for mask in self.bit}
         self._containers = dict.fromkeys(self.bit, ALL)
         while any([self._visit(block) for block in flow.blocks]):  # noqa: C419 (every block, each round)
             pass
@@ -70,14 +72,21 @@ class _Masks:
         return changed
 
     def _inherited(self, mask: Value, block: Block) -> int:
-        if mask.operation is ar.AND:
-            return self.containers(mask.args[0]) | self.containers(mask.args[1])
+        found = 0
+        for part in self._implied[mask]:
+            found |= self.containers(part)
         if mask.operation not in (ar.OR, ar.XOR, ar.SELECT, op.PHI):
-            return 0
+            return found
         common = self.above[block] if mask.operation is op.PHI else ALL
         for part in mask.args[mask.operation is ar.SELECT :]:
             common &= self.containers(part)
-        return common
+        return found | common
+
+
+def _implied_parts(mask: Value) -> list[Value]:
+    tables = truth_tables([mask])
+    own = tables.pop(mask)
+    return [part for part, table in tables.items() if not own & ~table]
 
 
 class _Demand:

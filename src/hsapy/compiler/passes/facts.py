@@ -59,6 +59,8 @@ class Facts:
                 return _at_most(self._last_local_id(self.group_size, dimension), bits)
             case Value(op.GROUP_ID, _, dimension) if self.group_size:
                 return _at_most(ones(32) // self.group_size[dimension], bits)
+            case Value(op.LAUNCH, _, ("kernarg" | "packet" | "queue", _)):
+                return _at_most(ones(bits), bits, trailing_zeros=2)  # HSA asks for more.
             case Value(op.LANE_ID):
                 return _at_most(self.wave_size - 1, bits)
             case Value(op.WAVE_ID) if self.group_size:

@@ -7,8 +7,11 @@ from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.jobs import Shape
 from hsapy.compiler.passes import to_waves
+from hsapy.compiler.passes.barriers import delay_barriers
 from hsapy.compiler.passes.demand import drop_needless_merges
 from hsapy.compiler.passes.editing import remove_dead, substitute
+from hsapy.compiler.passes.finished_lanes import derive_finished_lanes
+from hsapy.compiler.passes.flatten import flatten_skips
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.passes.rewriter import Rewriter, Rules
 from hsapy.compiler.passes.rules.basic import BASIC
@@ -37,7 +40,11 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _na
     remove_dead(kernel)
     observe("promote", kernel)
     group_size = shape.group_size if shape else None
+    Rewriter(kernel, _RECOVERY, group_size).run()
+    observe("recover", kernel)
     for rules in (_RECOVERY, _RECOVERY, _RECOVERY, _ALGEBRA):
+        flatten_skips(kernel)
+        derive_finished_lanes(kernel)
         Rewriter(kernel, rules, group_size).run()
         observe("rewrite", kernel)
         mark_uniform(kernel)
@@ -48,6 +55,8 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _na
     observe("separate_steps", kernel)
     simplify(kernel, group_size)
     observe("simplify", kernel)
+    delay_barriers(kernel)
+    observe("delay_barriers", kernel)
     return kernel
 
 

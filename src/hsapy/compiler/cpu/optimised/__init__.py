@@ -29,7 +29,9 @@ def _emit(kernel: Kernel, shape: Shape, cpu: str, lanes: int | None) -> tuple[st
     suspending = split_at_suspensions(kernel, layout.waves)
     Flow(kernel)
     strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
-    body = Body(kernel, Values(kernel, strides, 1 if cpu == "x86-64-v4" else 32, bool(suspending)), suspending, STATE_BYTES)
+    body = Body(
+        kernel, Values(kernel, strides, 1 if cpu == "x86-64-v4" else 32, bool(suspending)), suspending, STATE_BYTES
+    )
     entry = Entry(body)
     lines = [
         ZEROS,

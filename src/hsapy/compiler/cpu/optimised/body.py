@@ -55,7 +55,9 @@ class Body:
         far: dict[Block | None, list[str]] = {}
         for form in self.frames.far:
             name = self.forms.name(form)
-            far.setdefault(self.forms.home[form.value], []).append(f"store {self.values.type_of(form)} {name}, ptr {name}.slot")
+            far.setdefault(self.forms.home[form.value], []).append(
+                f"store {self.values.type_of(form)} {name}, ptr {name}.slot"
+            )
         lines = []
         for block in self.blocks:
             lines.append(f"{self.labels[block][1:]}:")

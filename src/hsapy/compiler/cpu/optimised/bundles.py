@@ -51,7 +51,9 @@ def find_bundles(block: Block, strides: Strides) -> dict[Value, Bundle]:
         may_move = run[0].operation is op.LOAD or len(families) == 1
         for accesses in families.values():
             for bundle in _split(accesses, strides, may_move):
-                bundles[(min if run[0].operation is op.LOAD else max)(bundle.members, key=position.__getitem__)] = bundle
+                bundles[(min if run[0].operation is op.LOAD else max)(bundle.members, key=position.__getitem__)] = (
+                    bundle
+                )
     return bundles
 
 

@@ -34,7 +34,11 @@ class Checks:
         return self.forms.use(code, Form(mask, Aspect.ALL if truth else Aspect.NONE))
 
     def any(self, code: Section, mask: Value) -> str:
-        return self.values.first(code, mask) if self.strides.uniform(mask) else self.forms.use(code, Form(mask, Aspect.ANY))
+        return (
+            self.values.first(code, mask)
+            if self.strides.uniform(mask)
+            else self.forms.use(code, Form(mask, Aspect.ANY))
+        )
 
     def bits(self, code: Section, mask: Value) -> str:
         if mask.operation in (op.CONSTANT, op.UNDEFINED):
@@ -111,7 +115,11 @@ class Checks:
 
     def _compare(self, code: Section, operation: Operation, operands: Sequence[Value], truth: bool) -> str:
         a, b = operands
-        by_rows = not (self._pattern(a).uniform or self._pattern(b).uniform) or self._pattern(a).by_rows or self._pattern(b).by_rows
+        by_rows = (
+            not (self._pattern(a).uniform or self._pattern(b).uniform)
+            or self._pattern(a).by_rows
+            or self._pattern(b).by_rows
+        )
         left_varies = self._pattern(b, by_rows).flat
         varying, limit = (a, b) if left_varies else (b, a)
         pattern, kind = self._pattern(varying, by_rows), f"i{a.bits}"
@@ -122,7 +130,9 @@ class Checks:
             if operation in _ORDERS:
                 end = high if truth == left_varies else low
                 predicate = operation.name if truth else _NEGATED[operation.name]
-                answers.append(code.let(f"icmp {predicate} {kind} " + (f"{end}, {bound}" if left_varies else f"{bound}, {end}")))
+                answers.append(
+                    code.let(f"icmp {predicate} {kind} " + (f"{end}, {bound}" if left_varies else f"{bound}, {end}"))
+                )
                 answers.append(self._no_wrap(code, varying, pattern, row, operation.name[0]))
             elif truth == (operation is ar.NE):
                 distance = code.let(f"sub {kind} {bound}, {low}")
@@ -135,7 +145,10 @@ class Checks:
         """The least and the greatest lane of a row, or of the wave if the pattern is not by rows."""
         first, count = self.values.first(code, value, row), self.values.lanes // len(self.values.rows_of(pattern))
         offsets = pattern.offsets[row * count : (row + 1) * count]
-        low, high = (code.let(f"add i{value.bits} {first}, {offset}") if offset else first for offset in (min(offsets), max(offsets)))
+        low, high = (
+            code.let(f"add i{value.bits} {first}, {offset}") if offset else first
+            for offset in (min(offsets), max(offsets))
+        )
         return low, high
 
     def _never_wraps(self, value: Value, pattern: Pattern) -> bool:

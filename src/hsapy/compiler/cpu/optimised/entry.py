@@ -30,14 +30,21 @@ class Entry:
         code.do("br label %next_group")
         code.label("%next_group")
         code.do("%group = phi i64 [%first_group, %begun], [%following, %group_counted]")
-        code.lines += [f"%group_id{axis} = phi i32 [%first_id{axis}, %begun], [%following_id{axis}, %group_counted]" for axis in range(3)]
+        code.lines += [
+            f"%group_id{axis} = phi i32 [%first_id{axis}, %begun], [%following_id{axis}, %group_counted]"
+            for axis in range(3)
+        ]
         code.lines[code.lines.index("br label %next_group")] = "br label %begun\nbegun:\nbr label %next_group"
         code.do(f"br i1 {code.let('icmp ult i64 %group, %last_group')}, label %start_group, label %finished")
         code.label("%start_group")
         code.lines += self.body.prologue(Scope.GROUP)
         self._rounds()
         self._count_group()
-        for label, outcome in (("%finished", Outcome.FINISHED), ("%yielded", Outcome.YIELDED), ("%trapped", Outcome.TRAPPED)):
+        for label, outcome in (
+            ("%finished", Outcome.FINISHED),
+            ("%yielded", Outcome.YIELDED),
+            ("%trapped", Outcome.TRAPPED),
+        ):
             code.label(label)
             code.do(f"ret i32 {outcome.value}")
         return code.lines
@@ -45,9 +52,13 @@ class Entry:
     def _begin(self) -> None:
         code = self.code
         code.lines += [SCRATCH, *self.body.slots]
-        code.lines += [f"%{name}.slot = alloca i32" for name in ("state", "patience", "barrier_seen", "pause_seen", "resuming")]
+        code.lines += [
+            f"%{name}.slot = alloca i32" for name in ("state", "patience", "barrier_seen", "pause_seen", "resuming")
+        ]
         for name in ("group_memory", "frames", "private_memory"):
-            code.do(f"%{'first_private' if name == 'private_memory' else name} = inttoptr i64 {fields.slice_(code, name)} to ptr")
+            code.do(
+                f"%{'first_private' if name == 'private_memory' else name} = inttoptr i64 {fields.slice_(code, name)} to ptr"
+            )
         code.do(f"%private_bytes = zext i32 {fields.launch(code, 'private_bytes')} to i64")
         code.do(f"%first_group = add i64 {fields.slice_(code, 'next')}, 0")
         code.do(f"%last_group = add i64 {fields.slice_(code, 'end')}, 0")
@@ -92,13 +103,19 @@ class Entry:
             self._each_state("and i32 {}, 0")
         code.do("br label %round")
         code.label("%round")
-        code.lines += ["store i32 0, ptr %barrier_seen.slot", "store i32 0, ptr %pause_seen.slot", "br label %next_wave"]
+        code.lines += [
+            "store i32 0, ptr %barrier_seen.slot",
+            "store i32 0, ptr %pause_seen.slot",
+            "br label %next_wave",
+        ]
         code.label("%next_wave")
         code.do("%wave = phi i32 [0, %round], [%following_wave, %wave_done]")
         self._wave()
         code.label("%wave_done")
         code.do("%following_wave = add nuw nsw i32 %wave, 1")
-        code.do(f"br i1 {code.let(f'icmp ult i32 %following_wave, {self.layout.waves}')}, label %next_wave, label %round_done")
+        code.do(
+            f"br i1 {code.let(f'icmp ult i32 %following_wave, {self.layout.waves}')}, label %next_wave, label %round_done"
+        )
         code.label("%round_done")
         self._branch_if_seen("pause", "%yielded", "%all_arrived")
         code.label("%all_arrived")
@@ -124,7 +141,9 @@ class Entry:
         code.do(f"switch i32 {state}, label %idle [i32 0, label %block0 {cases}]")
         code.label("%idle")
         if self.pauses:
-            held = code.let(f"or i32 {code.let(f'and i32 {state}, {_HELD}')}, {code.let('load i32, ptr %barrier_seen.slot')}")
+            held = code.let(
+                f"or i32 {code.let(f'and i32 {state}, {_HELD}')}, {code.let('load i32, ptr %barrier_seen.slot')}"
+            )
             code.do(f"store i32 {held}, ptr %barrier_seen.slot")
         code.do("br label %wave_done")
         code.lines += self.body.lines()

@@ -57,7 +57,9 @@ class Fallback:
     def trap(self, code: Section, site: int, kind: Trap, lanes: str, details: Sequence[Value]) -> None:
         lane = code.let(f"trunc i64 {code.let(f'call i64 @llvm.cttz(i64 {lanes}, i1 true)')} to i32")
         for number, detail in enumerate(details):
-            element = code.let(f"extractelement {self.values.vector_type(64)} {self.values.rare_vector(code, detail)}, i32 {lane}")
+            element = code.let(
+                f"extractelement {self.values.vector_type(64)} {self.values.rare_vector(code, detail)}, i32 {lane}"
+            )
             fields.set_slice(code, "details", element, number)
         fields.set_slice(code, "item", code.let(f"or i32 {fields.slice_(code, 'item')}, {lane}"))
         for name, number in (("site", site), ("trap", kind.value), ("base", 0)):

@@ -20,7 +20,12 @@ def split_at_suspensions(kernel: Kernel, waves: int) -> list[Block]:
             if value.operation in (op.BARRIER, op.PAUSE):
                 rest = Block()
                 kernel.blocks.append(rest)
-                rest.condition, rest.targets, block.condition, block.targets = block.condition, block.targets, None, [rest]
+                rest.condition, rest.targets, block.condition, block.targets = (
+                    block.condition,
+                    block.targets,
+                    None,
+                    [rest],
+                )
                 for target in rest.targets:
                     rename_predecessor(target, block, rest)
                 suspending.append(block)

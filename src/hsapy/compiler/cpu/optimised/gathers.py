@@ -35,7 +35,9 @@ class Gather(NamedTuple):
         return "\n".join([head, *code.lines, "done:", "ret void", "}"])
 
     def _index(self, code: Section, lane: str) -> str:
-        return code.let(f"load i{self.index_bits}, ptr {code.let(f'getelementptr i{self.index_bits}, ptr %scratch, i64 {lane}')}")
+        return code.let(
+            f"load i{self.index_bits}, ptr {code.let(f'getelementptr i{self.index_bits}, ptr %scratch, i64 {lane}')}"
+        )
 
     def _address(self, code: Section, index: str) -> str:
         if self.index_bits < 64:
@@ -44,7 +46,9 @@ class Gather(NamedTuple):
         return code.let(f"and i64 {address}, 4294967295") if self.in_group else address
 
     def _pointer(self, code: Section, address: str) -> str:
-        return code.let(f"getelementptr i8, ptr %memory, i64 {address}" if self.in_group else f"inttoptr i64 {address} to ptr")
+        return code.let(
+            f"getelementptr i8, ptr %memory, i64 {address}" if self.in_group else f"inttoptr i64 {address} to ptr"
+        )
 
     def _try_neighbours(self, code: Section) -> None:
         """Addresses often turn out to be neighbours. The two outermost lanes tell most others apart cheaply."""
@@ -53,7 +57,10 @@ class Gather(NamedTuple):
         high = code.let(f"xor i64 {code.let('call i64 @llvm.ctlz(i64 %mask, i1 true)')}, 63")
         low_index = self._index(code, low)
         addresses = self._address(code, low_index), self._address(code, self._index(code, high))
-        starts = [code.let(f"sub i64 {address}, {code.let(f'mul i64 {lane}, {size}')}") for address, lane in zip(addresses, (low, high), strict=True)]
+        starts = [
+            code.let(f"sub i64 {address}, {code.let(f'mul i64 {lane}, {size}')}")
+            for address, lane in zip(addresses, (low, high), strict=True)
+        ]
         plausible = code.both(
             code.let(f"icmp eq i64 {starts[0]}, {starts[1]}"),
             code.let(f"icmp ugt i64 {code.let('call i64 @llvm.ctpop(i64 %mask)')}, {lanes // 4 if self.stores else 2}"),
@@ -64,7 +71,9 @@ class Gather(NamedTuple):
         kind, step = f"<{lanes} x i{bits}>", size // self.scale
         before = code.let(f"mul i64 {low}, {step}")
         first = code.let(f"sub i{bits} {low_index}, {before if bits == 64 else code.let(f'trunc i64 {before} to i32')}")
-        expected = code.let(f"add {kind} {code.repeat(bits, [first], lanes)}, {literal(bits, range(0, lanes * step, step))}")
+        expected = code.let(
+            f"add {kind} {code.repeat(bits, [first], lanes)}, {literal(bits, range(0, lanes * step, step))}"
+        )
         differs = code.let(f"icmp ne {kind} {expected}, {code.let(f'load {kind}, ptr %scratch')}")
         wanted = "%mask" if lanes == 64 else code.let(f"trunc i64 %mask to i{lanes}")
         wrong = code.let(f"and i{lanes} {wanted}, {code.let(f'bitcast <{lanes} x i1> {differs} to i{lanes}')}")
@@ -89,9 +98,13 @@ class Gather(NamedTuple):
         def masked() -> list[str]:
             lanes = f"{booleans} {code.let(f'bitcast i{self.lanes} {mask} to {booleans}')}"
             if self.stores:
-                code.do(f"call void @llvm.masked.store({kind} {code.let(f'load {kind}, ptr {array}')}, ptr align 1 {pointer}, {lanes})")
+                code.do(
+                    f"call void @llvm.masked.store({kind} {code.let(f'load {kind}, ptr {array}')}, ptr align 1 {pointer}, {lanes})"
+                )
             else:
-                code.do(f"store {kind} {code.let(f'call {kind} @llvm.masked.load(ptr align 1 {pointer}, {lanes}, {kind} poison)')}, ptr {array}")
+                code.do(
+                    f"store {kind} {code.let(f'call {kind} @llvm.masked.load(ptr align 1 {pointer}, {lanes}, {kind} poison)')}, ptr {array}"
+                )
             return []
 
         if self.fields.size < 4:
@@ -113,7 +126,10 @@ class Gather(NamedTuple):
         address, kind = self._address(code, self._index(code, lane)), f"i{self.fields.bits}"
         for field in range(self.fields.number):
             array = code.let(f"getelementptr i8, ptr %scratch, i64 {ARRAY_BYTES * (field + 1)}")
-            element, own = code.let(f"getelementptr {kind}, ptr {array}, i64 {lane}"), code.let(f"add i64 {address}, {field * self.fields.size}")
+            element, own = (
+                code.let(f"getelementptr {kind}, ptr {array}, i64 {lane}"),
+                code.let(f"add i64 {address}, {field * self.fields.size}"),
+            )
             pointer = self._pointer(code, own)
             if self.in_group:
                 inside = code.let(f"icmp ule i64 {own}, {GROUP_LIMIT - self.fields.size}")

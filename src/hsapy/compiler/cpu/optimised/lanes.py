@@ -47,26 +47,36 @@ class Lanes:
             old, lane, new = value.args
             wanted = code.repeat(32, [self._wrapped(code, values.first(code, lane))], self.count)
             here = code.let(f"icmp eq {values.vector_type(32)} {wanted}, {literal(32, range(self.count))}")
-            return code.let(f"select <{self.count} x i1> {here}, {kind} {values.vector(code, new)}, {kind} {values.vector(code, old)}")
+            return code.let(
+                f"select <{self.count} x i1> {here}, {kind} {values.vector(code, new)}, {kind} {values.vector(code, old)}"
+            )
         source, lanes = value.args
         if known := self._lane_constants(lanes):
             return code.shuffle(kind, values.vector(code, source), [lane % self.count for lane in known])
-        return self._permute(code, values.element_bits(value.bits), values.vector(code, source), values.vector(code, lanes))
+        return self._permute(
+            code, values.element_bits(value.bits), values.vector(code, source), values.vector(code, lanes)
+        )
 
     def _lane_bits(self, code: Section, bits: str) -> str:
         count, words = self.count, self.values.vector_type(32)
         if self.values.mask_bits == 1:
             return code.let(f"bitcast i{count} {bits} to <{count} x i1>")
         halves = f"<{count // 32} x i32>"
-        spread = code.shuffle(halves, code.let(f"bitcast i{count} {bits} to {halves}"), [lane // 32 for lane in range(count)])
+        spread = code.shuffle(
+            halves, code.let(f"bitcast i{count} {bits} to {halves}"), [lane // 32 for lane in range(count)]
+        )
         own = literal(32, [signed(1 << lane % 32, 32) for lane in range(count)])
-        return self.values.from_booleans(code, code.let(f"icmp eq {words} {code.let(f'and {words} {spread}, {own}')}, {own}"))
+        return self.values.from_booleans(
+            code, code.let(f"icmp eq {words} {code.let(f'and {words} {spread}, {own}')}, {own}")
+        )
 
     def _permute(self, code: Section, bits: int, source: str, lanes: str) -> str:
         kind, words, result = f"<{self.count} x i{bits}>", self.values.vector_type(32), "poison"
         wrapped = code.let(f"and {words} {lanes}, splat (i32 {self.count - 1})")
         for lane in range(self.count):
-            element = code.let(f"extractelement {kind} {source}, i32 {code.let(f'extractelement {words} {wrapped}, i32 {lane}')}")
+            element = code.let(
+                f"extractelement {kind} {source}, i32 {code.let(f'extractelement {words} {wrapped}, i32 {lane}')}"
+            )
             result = code.let(f"insertelement {kind} {result}, i{bits} {element}, i32 {lane}")
         return result
 
@@ -80,5 +90,9 @@ class Lanes:
             operands = [lanes for arg in value.args if (lanes := self._lane_constants(arg, depth - 1))]
             evaluate, bits = value.operation.evaluate, value.args[-1].bits
             known = len(operands) == len(value.args)
-            self._constants[value] = [evaluate(bits, value.bits, *lane) & ones(value.bits) for lane in zip(*operands, strict=True)] if known else None
+            self._constants[value] = (
+                [evaluate(bits, value.bits, *lane) & ones(value.bits) for lane in zip(*operands, strict=True)]
+                if known
+                else None
+            )
         return self._constants.get(value)

@@ -78,7 +78,9 @@ class Memory:
         is_load, mask = bundle.members[0].operation is op.LOAD, bundle.members[0].args[-1]
         conditions = [self.checks.holds(code, bundle.root)]
         # No other thread uses group memory, so lanes outside the mask may read it, and write back what is there.
-        blends = bundle.space == "group" and not pattern.by_rows and pieces.is_dense([Piece("", offsets[0])], bundle.fields)
+        blends = (
+            bundle.space == "group" and not pattern.by_rows and pieces.is_dense([Piece("", offsets[0])], bundle.fields)
+        )
         blends = blends and len(set(pattern.offsets)) == len(pattern.offsets)
         if bundle.space == "group":
             conditions.append(self._within_group_memory(code, bundle, pattern))
@@ -119,7 +121,9 @@ class Memory:
 
         def read(pointer: str) -> list[str]:
             stored = code.let(f"load {kind}, ptr {pointer}, align 4")
-            by_lane = code.shuffle(kind, stored, [word * lanes + lane for lane in range(lanes) for word in range(words)])
+            by_lane = code.shuffle(
+                kind, stored, [word * lanes + lane for lane in range(lanes) for word in range(words)]
+            )
             return [code.let(f"bitcast {kind} {by_lane} to {whole_kind}")]
 
         def whole() -> list[str]:
@@ -129,7 +133,9 @@ class Memory:
             data = [self.values.vector(code, access.args[1])]
             (merged,) = self._blend(code, access.args[-1], bundle.bits, data, lambda: read(pointer))
             by_lane = code.let(f"bitcast {whole_kind} {merged} to {kind}")
-            by_word = code.shuffle(kind, by_lane, [lane * words + word for word in range(words) for lane in range(lanes)])
+            by_word = code.shuffle(
+                kind, by_lane, [lane * words + word for word in range(words) for lane in range(lanes)]
+            )
             code.do(f"store {kind} {by_word}, ptr {pointer}, align 4")
             return []
 

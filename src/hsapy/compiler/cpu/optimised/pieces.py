@@ -72,7 +72,9 @@ def _read_piece(code: Section, piece: Piece, fields: Fields) -> list[str]:
         return [code.shuffle(kind, whole, field) for field in places]
     vectors = []
     for field in range(fields.number):
-        scalars = {offset: load(f"i{fields.bits}", offset + field * fields.size) for offset in dict.fromkeys(piece.offsets)}
+        scalars = {
+            offset: load(f"i{fields.bits}", offset + field * fields.size) for offset in dict.fromkeys(piece.offsets)
+        }
         kind, vector = f"<{len(scalars)} x i{fields.bits}>", "poison"
         for number, scalar in enumerate(scalars.values()):
             vector = code.let(f"insertelement {kind} {vector}, i{fields.bits} {scalar}, i32 {number}")
@@ -99,11 +101,17 @@ def write(code: Section, pieces: list[Piece], fields: Fields, vectors: list[str]
         if sources := _sources(piece, fields):
             parts = [code.shuffle(whole, vector, range(start, start + lanes)) for vector in vectors]
             parts += ["poison"] * (fields.number == 3)
-            data = code.shuffle(f"<{len(parts) * lanes} x i{fields.bits}>", code.join(fields.bits, parts, lanes), sources)
+            data = code.shuffle(
+                f"<{len(parts) * lanes} x i{fields.bits}>", code.join(fields.bits, parts, lanes), sources
+            )
             kind = f"<{len(sources)} x i{fields.bits}>"
             code.do(f"store {fields.volatile} {kind} {data}, ptr {_at(code, piece, min(piece.offsets))}, align 1")
             continue
-        for offset, lane in sorted({offset: lane for lane, offset in enumerate(piece.offsets)}.items(), key=lambda item: item[1]):
+        for offset, lane in sorted(
+            {offset: lane for lane, offset in enumerate(piece.offsets)}.items(), key=lambda item: item[1]
+        ):
             for field, vector in enumerate(vectors):
                 scalar = code.let(f"extractelement {whole} {vector}, i32 {start + lane}")
-                code.do(f"store {fields.volatile} i{fields.bits} {scalar}, ptr {_at(code, piece, offset + field * fields.size)}, align 1")
+                code.do(
+                    f"store {fields.volatile} i{fields.bits} {scalar}, ptr {_at(code, piece, offset + field * fields.size)}, align 1"
+                )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from hsapy.compiler.ir import Block
 
-LIKELY = "!prof !{!\"branch_weights\", i32 2000, i32 1}"
+LIKELY = '!prof !{!"branch_weights", i32 2000, i32 1}'
 
 
 class Section:
@@ -51,7 +51,9 @@ class Section:
     def repeat(self, bits: int, scalars: list[str], times: int) -> str:
         """A vector with each of the scalars in `times` neighbouring lanes."""
         kind = f"<1 x i{bits}>"
-        pieces = [self.shuffle(kind, self.let(f"bitcast i{bits} {scalar} to {kind}"), (0,) * times) for scalar in scalars]
+        pieces = [
+            self.shuffle(kind, self.let(f"bitcast i{bits} {scalar} to {kind}"), (0,) * times) for scalar in scalars
+        ]
         return self.join(bits, pieces, times)
 
     @contextmanager

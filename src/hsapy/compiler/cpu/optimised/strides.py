@@ -86,7 +86,9 @@ class Strides:
         columns = self.layout.columns
         starts = [pattern.offsets[lane - lane % columns] for lane in range(self.layout.lanes)]
         alignment = min(pattern.alignment, *(_trailing_zeros(start) for start in starts))
-        return Pattern(tuple(offset - start for offset, start in zip(pattern.offsets, starts, strict=True)), True, alignment)
+        return Pattern(
+            tuple(offset - start for offset, start in zip(pattern.offsets, starts, strict=True)), True, alignment
+        )
 
     def _update(self, value: Value) -> bool:
         """Whether a phi has changed, so that another round is needed."""
@@ -95,7 +97,9 @@ class Strides:
             self._exact[value] = self._derive(value)
             return False
         is_new = value not in self._exact
-        arriving = [self.exact(arg) for arg in (value, *value.args) if arg in self._exact or arg.operation is op.CONSTANT]
+        arriving = [
+            self.exact(arg) for arg in (value, *value.args) if arg in self._exact or arg.operation is op.CONSTANT
+        ]
         self._exact[value] = self._join(arriving) if arriving else Pattern(self.zeros, False, 64)
         return is_new or self._exact[value] != before
 

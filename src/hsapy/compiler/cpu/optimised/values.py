@@ -67,7 +67,11 @@ class Values:
         if bits != value.bits:
             firsts = [code.let(f"sext i1 {first} to i{bits}") for first in firsts]
         vector = code.repeat(bits, firsts, self.lanes // len(firsts))
-        return vector if pattern.flat else code.let(f"add {self.vector_type(bits)} {vector}, {literal(bits, pattern.offsets)}")
+        return (
+            vector
+            if pattern.flat
+            else code.let(f"add {self.vector_type(bits)} {vector}, {literal(bits, pattern.offsets)}")
+        )
 
     def rare_vector(self, code: Section, value: Value) -> str:
         """For a path that is seldom taken: what the usual path does with scalars is computed here."""
@@ -82,7 +86,11 @@ class Values:
         return mask if self.mask_bits == 1 else code.let(f"icmp slt {self.vector_type(1)} {mask}, zeroinitializer")
 
     def from_booleans(self, code: Section, booleans: str) -> str:
-        return booleans if self.mask_bits == 1 else code.let(f"sext <{self.lanes} x i1> {booleans} to {self.vector_type(1)}")
+        return (
+            booleans
+            if self.mask_bits == 1
+            else code.let(f"sext <{self.lanes} x i1> {booleans} to {self.vector_type(1)}")
+        )
 
     def compute_first(self, code: Section, value: Value, row: int) -> str:
         """Of a pure operation."""
@@ -92,7 +100,11 @@ class Values:
     def compute_vector(self, code: Section, value: Value, operands: list[str]) -> str:
         """Of a pure operation."""
         operation, bits, result_bits = value.operation, value.args[-1].bits, value.bits
-        if operation in _DIVISIONS and value.args[1].operation is op.CONSTANT and signed(value.args[1].attribute, bits) > 0:
+        if (
+            operation in _DIVISIONS
+            and value.args[1].operation is op.CONSTANT
+            and signed(value.args[1].attribute, bits) > 0
+        ):
             return code.let(f"{operation.name} {self.vector_type(bits)} {operands[0]}, {operands[1]}")
         if operation is ar.SELECT or bits == 1 != result_bits:
             operands = [self.booleans(code, operands[0]), *operands[1:]]

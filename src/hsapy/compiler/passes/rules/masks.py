@@ -1,18 +1,16 @@
 """Turns the integers in which AMD code keeps its masks back into booleans, and simplifies those."""
 
+import functools
+from collections.abc import Container
+
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones
+from hsapy.compiler.passes.booleans import ALWAYS, LOGIC, idle_unknown, opened_parts, table_of, truth_tables
 from hsapy.compiler.passes.rewriter import Rewriter, Rules
 
 MASKS = Rules()
-
-_LOGIC = (ar.AND, ar.OR, ar.XOR)
-_MOST_ATOMS = 6
-_MOST_STEPS = 12
-_ROWS = 1 << _MOST_ATOMS
-_ATOM_TABLES = [sum(1 << row for row in range(_ROWS) if row >> atom & 1) for atom in range(_MOST_ATOMS)]
 
 
 @MASKS.on(op.LANE_BIT)
@@ -38,7 +36,7 @@ def lane_of(r: Rewriter, value: Value) -> Value | None:
 def _holds_a_ballot(r: Rewriter, value: Value, depth: int = 4) -> bool:
     if value.operation is op.BALLOT:
         return True
-    carries = value.operation in (*_LOGIC, op.PHI) and depth > 0
+    carries = value.operation in (*LOGIC, op.PHI) and depth > 0
     return carries and any(_holds_a_ballot(r, r.read(arg), depth - 1) for arg in value.args)
 
 
@@ -95,49 +93,64 @@ def _is_parking(value: Value, depth: int = 3) -> bool:
     return value.operation is op.WRITE_LANE
 
 
-@MASKS.on(*_LOGIC)
-def equal_to_a_part(r: Rewriter, value: Value) -> Value | None:
-    """Compare a boolean's truth table with those of its parts, and of their simplest combinations."""
-    if value.bits != 1 or not any(arg.operation in _LOGIC for arg in value.args):
+@MASKS.on(*LOGIC)
+def simpler_mask(r: Rewriter, value: Value) -> Value | None:
+    """Look for the same truth table among a mask's parts, or as an `and` of them."""
+    if value.bits != 1 or not any(arg.operation in LOGIC for arg in value.args):
         return None
-    tables = _truth_tables(value)
+    tables = truth_tables([value])
     wanted = tables.pop(value)
-    if wanted in (0, ones(_ROWS)):
+    if wanted in (0, ALWAYS):
         return r.constant(1, wanted)
     if same := next((part for part, table in tables.items() if table == wanted), None):
         return same
-    if value.operation is ar.AND and op.CONSTANT not in (arg.operation for arg in value.args):
+    if _is_conjunction(value):
         return None
-    # The other side of an `if`, written as a difference: make it plain that it is within the whole.
-    for whole, whole_table in tables.items():
-        for flag, flag_table in tables.items():
-            if flag.operation not in (*_LOGIC, op.CONSTANT) and whole.operation is not op.CONSTANT:
-                if whole_table & ~flag_table == wanted:
-                    return r.and_(whole, r.not_(flag))
-                if whole_table & flag_table == wanted:
-                    return r.and_(whole, flag)
-    return None
+    if (idle := idle_unknown(wanted, tables)) and idle.operation not in LOGIC:
+        return _without(r, value, idle, opened_parts(tables) | {value})
+    factors, product = [], ALWAYS
+    literals = [(table, part, True) for part, table in tables.items() if _is_conjunction(part)]
+    literals += [(ALWAYS ^ table, part, False) for part, table in tables.items() if part.operation not in LOGIC]
+    for table, part, positive in sorted(literals, key=lambda literal: literal[0].bit_count()):
+        if not wanted & ~table and product & ~table:
+            product &= table
+            factors.append((part, positive))
+    if product != wanted:
+        return None
+    return functools.reduce(r.and_, [part if positive else r.not_(part) for part, positive in factors])
 
 
-def _truth_tables(root: Value) -> dict[Value, int]:
-    """For the root and the parts nearest to it, over a few parts that count as unknowns."""
-    opened: set[Value] = set()
-    unknowns = [root]
-    for part in (frontier := [root]):
-        fresh = [arg for arg in dict.fromkeys(part.args) if arg not in frontier and arg.operation is not op.CONSTANT]
-        if part.operation in _LOGIC and len(opened) < _MOST_STEPS and len(unknowns) + len(fresh) <= _MOST_ATOMS + 1:
-            opened.add(part)
-            unknowns.remove(part)
-            unknowns += fresh
-            frontier += fresh
-    tables = dict(zip(unknowns, _ATOM_TABLES, strict=False))
+def _without(r: Rewriter, mask: Value, idle: Value, opened: Container[Value]) -> Value:
+    if mask not in opened:
+        return r.false if mask is idle else mask
+    return r.pure(mask.operation, 1, tuple([_without(r, arg, idle, opened) for arg in mask.args]))
 
-    def table(part: Value) -> int:
-        if part.operation is op.CONSTANT:
-            return ones(_ROWS) * bool(part.attribute)
-        if part not in tables:
-            tables[part] = part.operation.evaluate(_ROWS, _ROWS, *map(table, part.args))
-        return tables[part]
 
-    table(root)
-    return tables
+def _is_conjunction(mask: Value, depth: int = 8) -> bool:
+    """Whether it is an `and` of values, and of their opposites, that are not logic themselves."""
+    match mask:
+        case Value(ar.AND, parts):
+            return depth == 0 or all(_is_conjunction(part, depth - 1) for part in parts)
+        case Value(ar.XOR, (part, Value(op.CONSTANT))):
+            return part.operation not in LOGIC
+    return mask.operation not in LOGIC
+
+
+@MASKS.on(ar.SELECT)
+def same_when_empty(r: Rewriter, value: Value) -> Value | None:
+    """Code under a mask changes nothing when the mask is empty, so its result serves either way."""
+    condition, done, skipped = value.args
+    if condition.operation is not op.OCCUPIED:
+        return None
+    (mask,) = condition.args
+    if value.bits == 1 and not value.uniform:
+        tables = truth_tables([done, skipped, mask])
+        differs = table_of(done, tables) ^ table_of(skipped, tables)
+        return None if differs & ~table_of(mask, tables) else done
+    kept = done
+    while kept is not skipped and kept.operation is ar.SELECT:
+        tables = truth_tables([kept.args[0], mask])
+        if table_of(kept.args[0], tables) & ~table_of(mask, tables):
+            break
+        kept = kept.args[2]
+    return done if kept is skipped else None

@@ -41,7 +41,9 @@ def with_carry(r: Rewriter, value: Value) -> Value | None:
             a, b = flag.args[0].args
             if a.bits == 32:
                 c, d = highs.args if highs.operation is operation else (highs, r.constant(32, 0))
-                if operation.commutative and _affinity(r, a, d) + _affinity(r, b, c) > _affinity(r, a, c) + _affinity(r, b, d):
+                if operation.commutative and _affinity(r, a, d) + _affinity(r, b, c) > _affinity(r, a, c) + _affinity(
+                    r, b, d
+                ):
                     c, d = d, c
                 return r.high(r.pure(operation, 64, (r.pack(a, c), r.pack(b, d))))
     return None

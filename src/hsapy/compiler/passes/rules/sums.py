@@ -77,7 +77,9 @@ def scaled_index(r: Rewriter, value: Value) -> Value | None:
     match value.args:
         case (Value(ar.PACK, (Value(op.CONSTANT, _, 0), index)), Value(op.CONSTANT, _, count)) if count <= index.bits:
             return r.shl(r.resize(index, value.bits, signed=value.operation is ar.ASHR), index.bits - count)
-        case (Value(ar.SHL, (wide, Value(op.CONSTANT, _, 32))), Value(op.CONSTANT, _, count)) if count <= 32 < wide.bits:
+        case (Value(ar.SHL, (wide, Value(op.CONSTANT, _, 32))), Value(op.CONSTANT, _, count)) if (
+            count <= 32 < wide.bits
+        ):
             return r.shl(r.resize(r.low(wide), 64, signed=value.operation is ar.ASHR), 32 - count)
     return None
 

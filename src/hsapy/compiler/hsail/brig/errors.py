@@ -1,5 +1,8 @@
 """The one exception for bad HSAIL, whether text or BRIG."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HsailError(ValueError):
     """A module is malformed or breaks a rule of the language.
@@ -11,6 +14,20 @@ class HsailError(ValueError):
         super().__init__(message)
         self.position = position
 
+    def locate(self, position: int) -> None:
+        if self.position is None:
+            self.position = position
+
 
 class VersionError(HsailError):
     """A module is of a version other than 1.0 Final."""
+
+
+@contextmanager
+def blaming(position: int) -> Iterator[None]:
+    """Give a position to an error that is raised without one."""
+    try:
+        yield
+    except HsailError as error:
+        error.locate(position)
+        raise

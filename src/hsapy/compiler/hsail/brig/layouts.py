@@ -54,8 +54,8 @@ _TYPE = Field("type", "H", _TYPE_CODES)
 _SOURCE_TYPE = Field("source_type", "H", _TYPE_CODES)
 _NAME = Field("name", "I", TEXT)
 _OPERANDS = Field("operands", "I", OPERANDS)
-_OPCODE = _enum("opcode", names.OPCODES, "H")
-_SEGMENT = _enum("segment", names.SEGMENTS)
+_OPCODE = Field("opcode", "H", dict(enumerate(names.OPCODES)) | dict(enumerate(names.VENDOR_OPCODES, 0x8000)))
+_SEGMENT = Field("segment", "B", dict(enumerate(names.SEGMENTS)) | dict(enumerate(names.VENDOR_SEGMENTS, 0x80)))
 _ALIGN = _enum("align", names.ALIGNMENTS)
 _LINKAGE = _enum("linkage", names.LINKAGES)
 _ORDER = _enum("order", names.MEMORY_ORDERS)
@@ -123,7 +123,9 @@ INSTRUCTIONS = (
     # The global and the group segment's scopes are always equal, and the image segment has none.
     _instruction(0x2009, "memfence", _ORDER, _SCOPE, _SCOPE, 1),
     _instruction(0x200A, "mod", _FTZ, _ROUND, _PACK, 1),
-    _instruction(0x200B, "queryimage", _SOURCE_TYPE, _GEOMETRY, _enum("query", names.IMAGE_QUERIES)),
+    _instruction(
+        0x200B, "queryimage", _SOURCE_TYPE, _GEOMETRY, _enum("query", names.IMAGE_QUERIES + names.VENDOR_IMAGE_QUERIES)
+    ),
     _instruction(0x200C, "querysampler", _enum("query", names.SAMPLER_QUERIES), 3),
     _instruction(0x200D, "queue", _SEGMENT, _ORDER, 2),
     _instruction(0x200E, "seg", _SEGMENT, 3),
@@ -134,7 +136,7 @@ INSTRUCTIONS = (
 
 OPERAND_LAYOUTS = (
     Layout(0x3000, model.Address, Field("symbol", "I", SYMBOL), Field("register", "I", OPERAND), Field("offset", "Q")),
-    Layout(0x3001, model.Align, _enum("size", names.ALIGNMENTS), 3),
+    Layout(0x3001, model.Align, Field("size", "B", dict(enumerate(names.ALIGNMENTS[1:], 1))), 3),
     Layout(0x3002, model.CodeList, Field("elements", "I", SYMBOLS)),
     Layout(0x3003, model.Symbol, Field("symbol", "I", SYMBOL)),
     Layout(0x3004, model.Constant, _TYPE, 2, Field("data", "I", BYTES)),

@@ -86,6 +86,22 @@ class ConstantList(NamedTuple):
     elements: tuple[Operand, ...]
 
 
+def constant_size(constant: Operand) -> int:
+    """The bytes that an initializer fills."""
+    if isinstance(constant, Constant):
+        return len(constant.data)
+    if isinstance(constant, ImageConstant | SamplerConstant):
+        return constant.type.size
+    if not isinstance(constant, ConstantList):
+        return 0
+    if constant.type.is_array:
+        return constant.type.size * len(constant.elements)
+    size = 0
+    for element in constant.elements:
+        size += -size % element.size if isinstance(element, Align) else constant_size(element)
+    return size
+
+
 class Entry:
     """A directive or an instruction. A field that is not given keeps the class's default."""
 
@@ -105,6 +121,7 @@ class Instruction(Entry):
     opcode = "nop"
     type = NO_TYPE
     operands: tuple[Operand, ...] = ()
+    operand_positions: tuple[int, ...] = ()  # known for text only
 
     source_type = NO_TYPE  # the second type of the mnemonic, be it a source's, a signal's or an image's
     coord_type = NO_TYPE
@@ -193,16 +210,17 @@ class Loc(Entry):
     column = 1
 
 
-class Module(Entry):
-    name = ""
+class Module(Symbol):
     major = 1
     minor = 0
     profile = "full"
     machine = "large"
     round = "default"
+    preamble: tuple[Entry, ...] = ()  # annotations that come before the header
     entries: tuple[Entry, ...] = ()  # those at module scope
 
 
+ANNOTATIONS = (Comment, Loc, Pragma)
 WAVESIZE = Wavesize()
 
 Operand = (
@@ -219,3 +237,11 @@ Operand = (
     | SamplerConstant
     | ConstantList
 )
+
+
+def canonical_symbols(module: Module) -> dict[Symbol, Symbol]:
+    """For each module-scope symbol, the definition of its name, or else the first declaration."""
+    symbols = [entry for entry in module.entries if isinstance(entry, Symbol)]
+    by_name = {symbol.name: symbol for symbol in reversed(symbols)}
+    by_name |= {symbol.name: symbol for symbol in symbols if symbol.is_definition}
+    return {symbol: by_name[symbol.name] for symbol in symbols}

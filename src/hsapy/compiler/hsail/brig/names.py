@@ -60,7 +60,35 @@ CONTROLS = (
     """),
 )
 
+# AMD's extensions take the codes that BRIG leaves to vendors.
+VENDOR_OPCODES = (
+    *(
+        f"amd_gcn_{name}"
+        for name in _words("""
+            madu mads max3 min3 med3 fldexp frexp_exp frexp_mant trig_preop bfm ld st atomic atomicNoRet
+            sleep priority region_alloc msad qsad mqsad mqsad4 sadw sadd atomic_consume atomic_append
+            b4xchg b32xchg max min divrelaxed divrelaxednarrow
+        """)
+    ),
+    *(f"amd_mipmap_{name}" for name in _words("rdimagelod rdimagegrad ldimagemip stimagemip queryimage")),
+)
+VENDOR_SEGMENTS = ("region",)
+VENDOR_IMAGE_QUERIES = ("nummiplevels",)
+
 GEOMETRIES = _words("1d 2d 3d 1da 2da 1db 2ddepth 2dadepth")
+# The sizes that an image of each geometry has, in the order of its coordinates.
+IMAGE_AXES = {
+    "1d": ("width",),
+    "2d": ("width", "height"),
+    "3d": ("width", "height", "depth"),
+    "1da": ("width", "array"),
+    "2da": ("width", "height", "array"),
+    "1db": ("width",),
+    "2ddepth": ("width", "height"),
+    "2dadepth": ("width", "height", "array"),
+}
+DEPTH_GEOMETRIES = ("2ddepth", "2dadepth")
+DEPTH_ORDERS = ("depth", "depth_stencil")
 CHANNEL_ORDERS = _words("""
     a r rx rg rgx ra rgb rgbx rgba bgra argb abgr srgb srgbx srgba sbgra intensity luminance depth depth_stencil
 """)

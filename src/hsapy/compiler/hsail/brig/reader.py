@@ -47,8 +47,9 @@ class _Reader:
 
     def module(self) -> model.Module:
         # Every entry exists before any is filled in, since operands refer forward to labels.
-        for self._position, layout in self._scan():
-            entry = self._entries[self._position]
+        for position, layout in self._scan():
+            self._position = position
+            entry = self._entries[position]
             if layout.model_class is model.Instruction:
                 entry.__dict__ = self._instruction_fields(layout)
             else:
@@ -57,7 +58,7 @@ class _Reader:
         return self._nest()
 
     def _error(self, problem: str) -> HsailError:
-        return HsailError(f"malformed BRIG at code offset {self._position}: {problem}", self._position)
+        return HsailError(f"malformed BRIG: {problem}", self._position)
 
     def _scan(self) -> list[tuple[int, Layout]]:
         code, self._position = self._code
@@ -170,11 +171,12 @@ class _Reader:
             top_level.append(entry := waiting.pop())
             if isinstance(entry, Executable):
                 self._fill_executable(entry, waiting)
-        header = next((entry for entry in top_level if not isinstance(entry, model.Comment)), None)
+        header = next((entry for entry in top_level if not isinstance(entry, model.ANNOTATIONS)), None)
         if not isinstance(header, model.Module):
             raise HsailError("malformed BRIG: the code section does not begin with a module directive")
         check_version("HSAIL", header.major, header.minor)
-        header.entries = tuple(entry for entry in top_level if entry is not header)
+        index = top_level.index(header)
+        header.preamble, header.entries = tuple(top_level[:index]), tuple(top_level[index + 1 :])
         return header
 
     def _fill_executable(self, executable: Executable, waiting: list[Entry]) -> None:

@@ -64,3 +64,10 @@ NO_TYPE = TYPES[""]
 
 def type_named(name: str) -> Type:
     return TYPES[name]
+
+
+def stored_type(expected: Type) -> Type:
+    """The type that a constant has in BRIG where `expected` is asked for: no constant is of a bit type."""
+    if expected.kind != "b" or expected.is_array:
+        return expected
+    return TYPES["u8x16" if expected.bits == 128 else f"u{8 * expected.size}"]

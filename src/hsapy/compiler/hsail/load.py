@@ -1,0 +1,54 @@
+"""From a file's contents, HSAIL text or BRIG, to a valid module, with errors that say where."""
+
+from __future__ import annotations
+
+from hsapy.compiler.hsail.brig.container import is_brig
+from hsapy.compiler.hsail.brig.errors import HsailError
+from hsapy.compiler.hsail.brig.model import Module
+from hsapy.compiler.hsail.brig.reader import read_module
+from hsapy.compiler.hsail.brig.writer import write_module
+from hsapy.compiler.hsail.text.parser import parse_module
+from hsapy.compiler.hsail.validate import validate
+
+_CONTEXT = 100  # characters shown on each side of the caret
+
+
+def assemble(source: str | bytes, filename: str = "<hsail>") -> bytes:
+    """HSAIL text to bare BRIG."""
+    return write_module(load_module(source, filename))
+
+
+def load_module(contents: str | bytes, filename: str = "<hsail>") -> Module:
+    if isinstance(contents, str):
+        return _load_text(contents, filename)
+    if is_brig(contents):
+        return _load_brig(contents, filename)
+    return _load_text(contents.decode("utf-8-sig", errors="surrogateescape"), filename)
+
+
+def _load_brig(data: bytes, filename: str) -> Module:
+    try:
+        module = read_module(data)
+        validate(module)
+    except HsailError as error:
+        place = "" if error.position is None else f" at code offset {error.position}:"
+        raise type(error)(f"{filename}:{place} {error}", error.position) from None
+    return module
+
+
+def _load_text(source: str, filename: str) -> Module:
+    try:
+        module = parse_module(source)
+        validate(module)
+    except HsailError as error:
+        raise type(error)(_point_at(source, error.position or 0, filename, str(error)), error.position) from None
+    return module
+
+
+def _point_at(source: str, position: int, filename: str, message: str) -> str:
+    line_start = source.rfind("\n", 0, position) + 1
+    line = source.count("\n", 0, position) + 1
+    before = source[max(line_start, position - _CONTEXT) : position]
+    after = source[position : position + _CONTEXT].partition("\n")[0]
+    shown = "".join(character if character.isprintable() else " " for character in before + after).rstrip()
+    return f"{filename}:{line}:{position - line_start + 1}: {message}\n{shown}\n{' ' * len(before)}^"

@@ -1,0 +1,1 @@
+"""HSAIL's text form (PRM chapters 4 and 19): the parser and the disassembler."""

@@ -22,6 +22,7 @@ FAMILIES = (
     "memory.pointers",
     "code.code_objects",
     "code.executables",
+    "code.finalizer",
     "code.loader",
     "memory.virtual",
     "memory.sharing",

@@ -9,7 +9,7 @@ from ..client import Client
 from ..errors import require
 from ..resources import Resource
 from . import formats
-from .model import Symbol, full_name
+from .model import CodeObject, Symbol, full_name
 from .symbols import is_definition, symbol_attributes
 
 
@@ -22,12 +22,12 @@ class CodeSymbol(Resource):
 
 
 class OpenCodeObject(Resource):
-    """What an `hsa_code_object_t` names. A finalizer returns `OpenCodeObject(formats.wrap(...)).handle`."""
+    """What an `hsa_code_object_t` names. A finalizer, which has just made `image`, need not have it read again."""
 
     invalid = Status.ERROR_INVALID_CODE_OBJECT
 
-    def __init__(self, image: bytes, address: int = 0) -> None:
-        self.code = formats.read(image)
+    def __init__(self, image: bytes, address: int = 0, code: CodeObject | None = None) -> None:
+        self.code = code or formats.read(image)
         super().__init__()
         self.image = image
         self.address = address  # Where the client had the image, if it ever did.

@@ -10,7 +10,7 @@ Controls = Mapping[str, tuple[int, ...]]  # Each directive's operands, by its na
 
 BREAK, DETECT = "enablebreakexceptions", "enabledetectexceptions"
 _ALL_EXCEPTIONS = 0b11111
-_LIMIT_OF = {"requiredgridsize": "maxflatgridsize", "requiredworkgroupsize": "maxflatworkgroupsize"}
+_LIMITS = ("maxflatgridsize", "maxflatworkgroupsize")  # The caller may lower these.
 
 
 def merge_controls(kernel: str, directives: Iterable[Control], given: Controls, wave_size: int) -> Controls:
@@ -21,7 +21,7 @@ def merge_controls(kernel: str, directives: Iterable[Control], given: Controls, 
     ]
     for index, (name, values) in enumerate([*stated, *given.items()]):
         earlier = merged.get(name, values)
-        tightens = index >= len(stated) and name in _LIMIT_OF.values() and values < earlier
+        tightens = index >= len(stated) and name in _LIMITS and values < earlier
         if name in (BREAK, DETECT):
             values = ((earlier[0] | values[0]) & _ALL_EXCEPTIONS,)
         elif values != earlier and not tightens:
@@ -44,12 +44,10 @@ def _check_consistent(kernel: str, controls: Controls) -> None:
     (dimensions,) = controls.get("requireddim", (3,))
     if dimensions not in (1, 2, 3):
         raise DirectiveMismatchError(f"{kernel}: requireddim is {dimensions}")
-    for name, limit_name in _LIMIT_OF.items():
+    for name in ("requiredgridsize", "requiredworkgroupsize"):
         sizes = controls.get(name, (1, 1, 1))
         if 0 in sizes or math.prod(sizes[dimensions:]) != 1:
             raise DirectiveMismatchError(f"{kernel}: {name} {_show(sizes)} is no size in {dimensions} dimensions")
-        if limit_name in controls and math.prod(sizes) > controls[limit_name][0]:
-            raise DirectiveMismatchError(f"{kernel}: {name} {_show(sizes)} exceeds {limit_name}")
 
 
 def _show(values: tuple[int, ...]) -> str:

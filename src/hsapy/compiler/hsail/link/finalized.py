@@ -5,6 +5,7 @@ from typing import NamedTuple
 from hsapy.compiler.hsail.brig.model import Executable, Symbol
 from hsapy.compiler.hsail.link.call_graph import CallGraph
 from hsapy.compiler.hsail.link.controls import Controls, check_profile, merge_controls
+from hsapy.compiler.hsail.link.errors import LinkError
 from hsapy.compiler.hsail.link.layout import Layout
 from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.hsail.link.usage import Usage, is_global
@@ -33,6 +34,8 @@ class Finalized:
     """Making one, or a `plan`, raises `LinkError` if the program is incomplete or contradicts itself."""
 
     def __init__(self, program: Program, options: Options) -> None:
+        if program.machine != "large":
+            raise LinkError("the small machine model is not supported: addresses here have 64 bits")
         self.program = program
         self.options = options
         bodies = [
@@ -43,7 +46,8 @@ class Finalized:
         self.kernels = {program.full_name(function): function for function in bodies if function.kind == "kernel"}
         for usage in self.usage.values():
             self._keep_referenced_arguments_in_memory(usage)
-        variables = [*program.symbols(), *(symbol for usage in self.usage.values() for symbol in usage.declared)]
+        used = (symbol for usage in self.usage.values() for symbol in (*usage.referenced, *usage.declared))
+        variables = dict.fromkeys([*(symbol for symbol in program.symbols() if symbol.is_definition), *used])
         # The index in Launch.symbols of each global variable's address and each indirect function's handle.
         self.slots: dict[Symbol, int] = {s: slot for slot, s in enumerate([*filter(is_global, variables), *indirect])}
 

@@ -7,31 +7,28 @@ from hsapy.compiler.hsail.brig.model import Executable, Module, Symbol, Variable
 from hsapy.compiler.hsail.link.errors import IncompatibleModuleError, SymbolMismatchError
 
 S = TypeVar("S", bound=Symbol)
-Key = tuple[Module | None, str]  # The module is None under program linkage.
 
 
 class Program:
-    def __init__(self, profile: str = "full") -> None:
+    def __init__(self, profile: str = "full", machine: str = "large") -> None:
         self.profile = profile
-        self.modules: list[Module] = []
+        self.machine = machine
         self.home: dict[Symbol, Module] = {}
-        self._symbols: dict[Key, Symbol] = {}
+        self._symbols: dict[str, Symbol] = {}
 
     def add(self, module: Module) -> None:
         """Take a valid module. If it is refused, the program stays as it was."""
-        if module.machine != "large":
-            raise IncompatibleModuleError(f"module {module.name} is for the small machine model, not the large one")
-        if module.profile != self.profile:
+        if (module.profile, module.machine) != (self.profile, self.machine):
             raise IncompatibleModuleError(
-                f"module {module.name} is for the {module.profile} profile, and the program for the {self.profile}"
+                f"module {module.name} is ${module.profile}:${module.machine}, "
+                f"but the program is ${self.profile}:${self.machine}"
             )
         symbols = [entry for entry in module.entries if isinstance(entry, Symbol)]
-        merged: dict[Key, Symbol] = {}
+        merged: dict[str, Symbol] = {}
         for symbol in symbols:
-            key = _key(module, symbol)
+            key = _full_name(module, symbol)
             earlier = merged.get(key) or self._symbols.get(key)
             merged[key] = _merge(earlier, symbol) if earlier else symbol
-        self.modules.append(module)
         self.home.update(dict.fromkeys(symbols, module))
         self._symbols.update(merged)
 
@@ -41,10 +38,10 @@ class Program:
 
     def resolve(self, symbol: S) -> S:
         module = self.home.get(symbol)
-        return cast(S, self._symbols[_key(module, symbol)]) if module else symbol
+        return cast(S, self._symbols[_full_name(module, symbol)]) if module else symbol
 
     def full_name(self, symbol: Symbol) -> str:
-        return symbol.name if symbol.linkage == "program" else f"{self.home[symbol].name}::{symbol.name}"
+        return _full_name(self.home[symbol], symbol)
 
 
 def signature(executable: Executable) -> object:
@@ -52,8 +49,8 @@ def signature(executable: Executable) -> object:
     return [[(v.type, v.dim, v.align) for v in formals] for formals in (executable.outputs, executable.inputs)]
 
 
-def _key(module: Module, symbol: Symbol) -> Key:
-    return None if symbol.linkage == "program" else module, symbol.name
+def _full_name(module: Module, symbol: Symbol) -> str:
+    return symbol.name if symbol.linkage == "program" else f"{module.name}::{symbol.name}"
 
 
 def _merge(earlier: Symbol, later: Symbol) -> Symbol:

@@ -1,11 +1,9 @@
 """The stored form of a finalized program. It holds BRIG, not machine code, so it outlives releases and hosts.
 
-Format 1: the 8 bytes of `MAGIC`; then, little-endian, the version (4 bytes), the payload's CRC-32 (4) and its
-size (8); then the payload, a MessagePack map of the fields of `Options` and of "modules", a list of bare BRIG.
+It is a MessagePack map of "format", the fields of `Options`, and "modules", a list of BRIG modules.
 """
 
-import struct
-import zlib
+import hashlib
 from collections.abc import Callable, Sequence
 
 import msgpack
@@ -14,39 +12,33 @@ from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.model import Module
 from hsapy.compiler.hsail.link.finalized import Finalized, Options
 from hsapy.compiler.hsail.link.program import Program
+from hsapy.compiler.jobs import Source
 
-MAGIC = b"hsapyHSA"
-VERSION = 1
-HEADER = struct.Struct("<8sIIQ")
+FORMAT = 1
 
 
 def serialize(modules: Sequence[bytes], options: Options) -> bytes:
-    payload: bytes = msgpack.packb({**options._asdict(), "modules": modules})
-    return HEADER.pack(MAGIC, VERSION, zlib.crc32(payload), len(payload)) + payload
+    payload: bytes = msgpack.packb({"format": FORMAT, **options._asdict(), "modules": modules})
+    return payload
 
 
-def serialized_size(header: bytes) -> int:
-    """Of the whole, from its first `HEADER.size` bytes."""
-    if len(header) < HEADER.size or not header.startswith(MAGIC):
-        raise HsailError("this is no finalized HSAIL program")
-    _, version, _, size = HEADER.unpack_from(header)
-    if version != VERSION:
-        raise HsailError(f"the finalized program has format {version}; this release reads format {VERSION}")
-    return HEADER.size + int(size)
-
-
-def deserialize(data: bytes, read: Callable[[bytes], Module]) -> Finalized:
-    """`read` decodes each module, and validates it unless the data is known to be good."""
-    payload = data[HEADER.size : serialized_size(data)]
-    if zlib.crc32(payload) != HEADER.unpack_from(data)[2]:
-        raise HsailError("the finalized program is cut short or damaged")
+def deserialize(payload: bytes, read: Callable[[bytes], Module]) -> Finalized:
+    """`read` decodes each module, and validates it unless the payload is known to be good."""
     try:
         fields = msgpack.unpackb(payload, use_list=False)
+        if (found := fields.pop("format")) != FORMAT:
+            raise ValueError(f"its format is {found}, and this release knows only {FORMAT}")
         modules = [bytes(memoryview(module)) for module in fields.pop("modules")]
         options = Options(**fields)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise HsailError(f"the finalized program is malformed: {error}") from None
+        raise HsailError(f"the finalized program cannot be read: {error}") from None
     program = Program(options.profile)
     for module in modules:
         program.add(read(module))
     return Finalized(program, options)
+
+
+def kernel_sources(finalized: Finalized, payload: bytes) -> dict[str, Source]:
+    """By full name. `payload` is the program's stored form."""
+    digest = hashlib.blake2b(payload, digest_size=32).digest()
+    return {name: Source("hsail", payload, digest, name, finalized.options.isa) for name in finalized.kernels}

@@ -57,8 +57,6 @@ _SIGNED: dict[str, Function] = _UNSIGNED | {
     "add_sat": Builder.sadd_sat,
     "sub_sat": Builder.ssub_sat,
     "mul_sat": _signed_saturating_product,
-    "neg_sat": lambda b, x: b.ssub_sat(0, x),
-    "abs_sat": lambda b, x: b.smax(x, b.ssub_sat(0, x)),
 }
 
 

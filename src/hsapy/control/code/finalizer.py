@@ -11,7 +11,7 @@ from ...compiler.hsail.brig import container, names
 from ...compiler.hsail.brig.errors import HsailError
 from ...compiler.hsail.link import errors
 from ...compiler.hsail.link.controls import BREAK, DETECT, Controls
-from ...compiler.hsail.link.finalized import Finalized, Options
+from ...compiler.hsail.link.finalized import ROUNDINGS, Finalized, Options
 from ...compiler.hsail.link.program import Program
 from ...compiler.hsail.link.serialized import serialize
 from ...compiler.hsail.load import load_module
@@ -101,7 +101,7 @@ def hsa_ext_program_finalize(
 ) -> None:
     require(call_convention in (FinalizerCallConvention.AUTO, 0))
     controls = _controls(client.read_structs(ControlDirectives, directives, 1)[0])
-    rounding = hsail.ROUNDINGS[program.rounding]
+    rounding = ROUNDINGS[program.rounding]
     chosen = Options(isa.target.isa, isa.target.wavefront_size, program.linked.profile, rounding, controls)
     payload = serialize(list(program.modules.values()), chosen)
     with _as_status():

@@ -4,7 +4,7 @@ from ...compiler.hsail.brig import model as brig
 from ...compiler.hsail.brig.errors import HsailError
 from ...compiler.hsail.brig.names import PROFILES
 from ...compiler.hsail.link.errors import LinkError
-from ...compiler.hsail.link.finalized import Finalized
+from ...compiler.hsail.link.finalized import ROUNDINGS, Finalized
 from ...compiler.hsail.link.initialisers import initial_bytes
 from ...compiler.hsail.link.layout import alignment_of, round_up
 from ...compiler.hsail.link.serialized import deserialize, kernel_sources
@@ -14,7 +14,6 @@ from ...compiler.jobs import Source
 from .formats import malformed
 from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable
 
-ROUNDINGS = ("default", "zero", "near")  # By their numbers in the C interface.
 _FUNCTION_BYTES = 8  # An indirect function takes up room only so that its handle is unique.
 
 
@@ -37,7 +36,7 @@ def describe(finalized: Finalized, payload: bytes) -> CodeObject:
         if isinstance(symbol, brig.Variable) and is_global(symbol):
             symbols.append(_variable(symbol, places.get(symbol), module))
         elif symbol in places:
-            symbols.append(IndirectFunction(symbol.name, places[symbol], module))
+            symbols.append(IndirectFunction(symbol.name, places[symbol], module, payload, table))
         elif source := sources.get(program.full_name(symbol)):
             symbols.append(_kernel(finalized, source, table, module))
     profile, rounding = PROFILES.index(options.profile), ROUNDINGS.index(options.rounding)
@@ -89,4 +88,5 @@ def _kernel(finalized: Finalized, source: Source, table: tuple[Reference, ...], 
         wavefront_size=finalized.options.wave_size,
         dynamic_stack=layout.has_stack,
         module=module,
+        calls_indirectly=layout.calls_indirectly,
     )

@@ -13,7 +13,7 @@ from ..errors import HsaError, require
 from ..memory import allocations
 from ..memory.allocations import Allocation
 from ..resources import Resource
-from .model import CodeObject, Kernel, Place, Reference, Segment, Symbol, Variable, full_name
+from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable, full_name
 from .readers import Storage
 from .symbols import is_definition
 
@@ -72,14 +72,12 @@ class Load(Resource):
         for kernel in self.kernels.values():
             if kernel.symbols not in self.tables:
                 self.tables[kernel.symbols] = self._add(bytes(8 * len(kernel.symbols)))
+        self.callers = {place: kernel for place, kernel in self.kernels.items() if kernel.calls_indirectly}
+        self.indirect_function = next((each for each in code.symbols if isinstance(each, IndirectFunction)), None)
 
     def place(self, client: Client) -> None:
-        pool = (self.agent or host()).pools[0]
         for segment in (*self.code.segments, Segment(len(self._extra), bytes(self._extra))):
-            block = allocations.allocate(client, pool, segment.size or 1, segment.alignment)
-            block.holder = self
-            self.blocks.append(block)
-            client.write(block.start, segment.contents)
+            self._allocate(client, segment)
 
     def address(self, place: Place) -> int:
         return self.blocks[place.segment].start + place.offset
@@ -104,6 +102,20 @@ class Load(Resource):
                 table_address = self.address(self.tables[kernel.symbols])
                 _kernels[self.address(place)] = LoadedKernel(kernel, table_address, self.agent)
 
+    def admit(self, client: Client, guests: "list[Load]") -> None:
+        """Let the kernels call the guests' indirect functions. The IR has no calls, so they are compiled together."""
+        from ...compiler.hsail.link.serialized import with_guests
+
+        assert self.agent
+        functions = [(guest, guest.indirect_function) for guest in guests if guest.indirect_function]
+        theirs = [guest._resolve(reference) for guest, function in functions for reference in function.symbols]
+        for place, kernel in self.callers.items():
+            table = u64(*map(self._resolve, kernel.symbols), *theirs)
+            source = with_guests(kernel.source, [function.code for _, function in functions])
+            start = self._allocate(client, Segment(len(table), table))
+            _kernels[self.address(place)] = LoadedKernel(kernel._replace(source=source), start, self.agent)
+            client.call(client.functions["core_forget_kernels"], self.address(place), self.address(place) + 1)
+
     def unload(self, client: Client) -> None:
         self.retire()
         for index, block in enumerate(self.blocks):
@@ -113,6 +125,13 @@ class Load(Resource):
                 client.call(client.functions["core_forget_kernels"], block.start, block.end)
         for block in self.blocks:
             allocations.free(client, block)
+
+    def _allocate(self, client: Client, segment: Segment) -> int:
+        block = allocations.allocate(client, (self.agent or host()).pools[0], segment.size or 1, segment.alignment)
+        block.holder = self
+        self.blocks.append(block)
+        client.write(block.start, segment.contents)
+        return block.start
 
     def _add(self, data: bytes) -> Place:
         self._extra += data
@@ -179,12 +198,22 @@ class Executable(Resource):
         for load in self.loads:
             load.link(client)
         self.frozen = True
+        if any(load.callers or load.indirect_function for load in self.loads):
+            self._link_indirect_calls(client)
 
     def destroy(self, client: Client) -> None:
         for resource in (self, *self.definitions.values()):
             resource.retire()
         for load in self.loads:
             load.unload(client)
+
+    def _link_indirect_calls(self, client: Client) -> None:
+        """A kernel may call any indirect function that is loaded for its agent, in whichever executable."""
+        loads = [load for executable in Executable.live() if executable.frozen for load in executable.loads]
+        for load in filter(lambda load: load.callers, loads):
+            guests = [each for each in loads if each.indirect_function and each.agent is load.agent and each != load]
+            if guests and any(each.executable is self for each in (load, *guests)):
+                load.admit(client, guests)
 
     def _require_unfrozen(self) -> None:
         require(not self.frozen, Status.ERROR_FROZEN_EXECUTABLE)

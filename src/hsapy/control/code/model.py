@@ -61,12 +61,15 @@ class Kernel(NamedTuple):
     dynamic_stack: bool = False
     module: str = ""
     place: Place | None = None  # Of its descriptor, whose address is the kernel object. The loader can make one.
+    calls_indirectly: bool = False
 
 
 class IndirectFunction(NamedTuple):
     name: str
     place: Place  # Its address is the function object.
     module: str = ""
+    code: bytes = b""  # These two are as for a kernel of the same code object.
+    symbols: tuple[Reference, ...] = ()
 
 
 Symbol = Variable | Kernel | IndirectFunction

@@ -1,5 +1,6 @@
 """A whole program, linked for one target."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hsapy.compiler.hsail.brig.model import Executable, Symbol
@@ -9,6 +10,8 @@ from hsapy.compiler.hsail.link.errors import LinkError
 from hsapy.compiler.hsail.link.layout import Layout
 from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.hsail.link.usage import Usage, is_global
+
+ROUNDINGS = ("default", "zero", "near")  # A program's, by their numbers in the C interface.
 
 
 class Options(NamedTuple):
@@ -31,25 +34,25 @@ class Plan(NamedTuple):
 
 
 class Finalized:
-    """Making one, or a `plan`, raises `LinkError` if the program is incomplete or contradicts itself."""
+    """Making one, or a `plan`, raises `LinkError` if the program is incomplete or contradicts itself.
 
-    def __init__(self, program: Program, options: Options) -> None:
+    `guests` are programs that were finalized apart from this one, and whose indirect functions it may call.
+    """
+
+    def __init__(self, program: Program, options: Options, guests: Sequence["Finalized"] = ()) -> None:
         if program.machine != "large":
             raise LinkError("the small machine model is not supported: addresses here have 64 bits")
         self.program = program
         self.options = options
-        bodies = [
-            s for s in program.symbols() if isinstance(s, Executable) and s.is_definition and s.kind != "signature"
-        ]
-        indirect = [function for function in bodies if function.kind == "indirect function"]
-        self.usage = {function: Usage(program, function, indirect) for function in bodies}
-        self.kernels = {program.full_name(function): function for function in bodies if function.kind == "kernel"}
+        self.kernels = {program.full_name(kernel): kernel for kernel in _defined(program, "kernel")}
+        self.usage: dict[Executable, Usage] = {}
+        # The index in Launch.symbols of each global variable's address and each indirect function's handle.
+        self.slots: dict[Symbol, int] = {}
+        indirect = [function for part in (self, *guests) for function in _defined(part.program, "indirect function")]
+        for part in (self, *guests):
+            self._include(part.program, part.options.rounding, indirect)
         for usage in self.usage.values():
             self._keep_referenced_arguments_in_memory(usage)
-        used = (symbol for usage in self.usage.values() for symbol in (*usage.referenced, *usage.declared))
-        variables = dict.fromkeys([*(symbol for symbol in program.symbols() if symbol.is_definition), *used])
-        # The index in Launch.symbols of each global variable's address and each indirect function's handle.
-        self.slots: dict[Symbol, int] = {s: slot for slot, s in enumerate([*filter(is_global, variables), *indirect])}
 
     def plan(self, kernel: Executable) -> Plan:
         graph = CallGraph(kernel, self.usage)
@@ -58,6 +61,14 @@ class Finalized:
         check_profile(kernel.name, controls, self.options.profile)
         return Plan(kernel, graph, Layout(kernel, graph, self.usage), controls)
 
+    def _include(self, program: Program, rounding: str, indirect: Sequence[Executable]) -> None:
+        used = [symbol for symbol in program.symbols() if symbol.is_definition]
+        for function in _defined(program, "kernel", "function", "indirect function"):
+            usage = self.usage[function] = Usage(program, function, rounding, indirect)
+            used += [*usage.referenced, *usage.declared]
+        for symbol in (*filter(is_global, used), *_defined(program, "indirect function")):
+            self.slots.setdefault(symbol, len(self.slots))
+
     def _keep_referenced_arguments_in_memory(self, caller: Usage) -> None:
         """A formal argument that lives in memory is passed by reference."""
         for call in caller.calls.values():
@@ -65,3 +76,7 @@ class Finalized:
                 for actual, formal in zip([*call.outputs, *call.inputs], callee.outputs + callee.inputs, strict=True):
                     if formal in self.usage[callee].in_memory:
                         caller.in_memory.add(actual)
+
+
+def _defined(program: Program, *kinds: str) -> list[Executable]:
+    return [s for s in program.symbols() if isinstance(s, Executable) and s.is_definition and s.kind in kinds]

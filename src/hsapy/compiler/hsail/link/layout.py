@@ -8,7 +8,7 @@ from hsapy.compiler.hsail.link.errors import LinkError
 from hsapy.compiler.hsail.link.usage import Usage
 
 STACK_ALIGNMENT = 8
-DEFAULT_STACK_BYTES = 4096  # For each work-item that recurses or allocates. A dispatch may ask for more.
+DEFAULT_STACK_BYTES = 4096  # For each work-item whose needs are unknown. A dispatch may ask for more.
 _FBARRIER_BYTES = 4
 _KERNARG_ALIGNMENT = 16
 _SEGMENT_LIMIT = 1 << 31
@@ -40,7 +40,8 @@ class Layout:
         self.kernarg_bytes = round_up(self.kernarg.end, _KERNARG_ALIGNMENT)
         self.group_bytes = self._place(_in_segment("group", [*referenced, *declared]), Area()).end
         fixed = self._place_functions(graph, self._place(_in_segment("private", referenced), Area()).end)
-        self.has_stack = bool(graph.recursive) or any(each.allocates for each in usages)
+        self.calls_indirectly = any(each.calls_indirectly for each in usages)
+        self.has_stack = bool(graph.recursive) or self.calls_indirectly or any(each.allocates for each in usages)
         self.stack_start = round_up(fixed, STACK_ALIGNMENT)
         self.private_bytes = self.stack_start + DEFAULT_STACK_BYTES if self.has_stack else fixed
 

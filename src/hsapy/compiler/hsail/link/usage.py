@@ -19,9 +19,12 @@ class Call(NamedTuple):
 
 
 class Usage:
-    def __init__(self, program: Program, executable: Executable, indirect: Sequence[Executable]) -> None:
-        self._program = program
+    def __init__(self, program: Program, executable: Executable, rounding: str, indirect: Sequence[Executable]) -> None:
+        """`rounding` is the program's default, and `indirect` all that an `icall` may lead to."""
+        self.program = program
         self._indirect = indirect
+        stated = (program.home[executable].round, rounding)
+        self.rounding = next((mode for mode in stated if mode != "default"), "near")
         self.instructions = 0
         self.calls: dict[Instruction, Call] = {}
         self.controls: list[model.Control] = []
@@ -30,6 +33,7 @@ class Usage:
         self.referenced: dict[Symbol, None] = {}  # At module scope, in order of first use.
         self.flat_spaces: set[Space] = set()  # Those that it makes flat addresses of.
         self.allocates = False
+        self.calls_indirectly = False
         # The arg and spill variables that cannot live in registers.
         self.in_memory = {formal for formal in executable.inputs + executable.outputs if _is_unwieldy(formal)}
         for entry in executable.body:
@@ -69,6 +73,7 @@ class Usage:
     def _note_call(self, instruction: Instruction) -> None:
         outputs, callee, inputs, *rest = instruction.operands
         if instruction.opcode == "icall":
+            self.calls_indirectly = True
             wanted = signature(cast(Executable, rest[0]))
             targets = [function for function in self._indirect if signature(function) == wanted]
         else:
@@ -78,8 +83,8 @@ class Usage:
         self.calls[instruction] = Call(targets, *arguments)
 
     def _refer(self, symbol: Symbol) -> Symbol:
-        if symbol in self._program.home:
-            symbol = self._program.resolve(symbol)
+        if symbol in self.program.home:
+            symbol = self.program.resolve(symbol)
             if not symbol.is_definition and not (is_global(symbol) and symbol.linkage == "program"):
                 raise LinkError(f"{symbol.name} is used, but no module of the program defines it", symbol.position)
             self.referenced[symbol] = None

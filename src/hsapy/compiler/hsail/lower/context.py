@@ -7,6 +7,7 @@ from hsapy.compiler.hsail.brig.model import Constant, Executable, Instruction, L
 from hsapy.compiler.hsail.brig.types import Type
 from hsapy.compiler.hsail.link.controls import BREAK, DETECT, enabled_exceptions
 from hsapy.compiler.hsail.link.finalized import Finalized
+from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.hsail.link.usage import Usage
 from hsapy.compiler.hsail.lower.frames import Frame, Region
 from hsapy.compiler.ir import Block, Builder, Kernel, Value, Variable
@@ -32,6 +33,11 @@ class Context:
     def usage(self, function: Executable) -> Usage:
         return self.finalized.usage[function]
 
+    @property
+    def program(self) -> Program:
+        """The one that the current function belongs to."""
+        return self.usage(self.frame.function).program
+
     def block_at(self, label: Operand) -> Block:
         block = self.frame.labels.get(cast(Label, label))
         if block is None:
@@ -44,11 +50,8 @@ class Context:
             self.frame.region.meet(whole_wave=whole_wave)
 
     def rounding(self, instruction: Instruction) -> Mode:
-        module = self.finalized.program.home[self.frame.function]
-        for mode in (instruction.round, module.round, self.finalized.options.rounding):
-            if mode not in ("", "default"):
-                return cast(Mode, mode)
-        return "near"
+        stated = instruction.round not in ("", "default")
+        return cast(Mode, instruction.round if stated else self.usage(self.frame.function).rounding)
 
     # Operands of up to 64 bits
 

@@ -27,7 +27,7 @@ def _wave_barrier(t: Context, i: Instruction) -> None:
 
 def _fbarrier(t: Context, operand: Operand) -> Value:
     if isinstance(operand, Fbarrier):
-        return t.b.constant(32, t.layout.offsets[t.finalized.program.resolve(operand)])
+        return t.b.constant(32, t.layout.offsets[t.program.resolve(operand)])
     return t.read(operand, 32)
 
 

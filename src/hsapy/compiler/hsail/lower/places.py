@@ -97,7 +97,7 @@ def memory_at(t: Context, segment: str, operand: model.Operand) -> Memory:
     symbol, register, offset = cast(model.Address, operand)
     space = _SPACES[segment]
     bits = 32 if space in ("group", "private") else 64
-    base, start = _locate(t, t.finalized.program.resolve(symbol)) if symbol else (None, 0)
+    base, start = _locate(t, t.program.resolve(symbol)) if symbol else (None, 0)
     if register:
         index = t.read(register, bits)
         base = t.b.add(base, index) if base else index
@@ -114,5 +114,5 @@ def _locate(t: Context, variable: model.Variable) -> tuple[Value | None, int]:
     offset = t.layout.offsets[variable]
     if variable.segment == "kernarg":
         return t.b.launch("kernarg"), offset
-    on_stack = t.frame.recursive and variable.segment != "group" and variable not in t.finalized.program.home
+    on_stack = t.frame.recursive and variable.segment != "group" and variable not in t.program.home
     return t.b.get(t.frame.base) if on_stack else None, offset

@@ -10,10 +10,12 @@ from hsapy.compiler.hsail.link.serialized import deserialize
 from hsapy.compiler.hsail.lower import calls, dispatch, exceptions
 from hsapy.compiler.hsail.lower.context import Context
 from hsapy.compiler.hsail.lower.handlers import handler_for
+from hsapy.compiler.hsail.text.disassembler import spell_instruction
 from hsapy.compiler.ir import Kernel
 from hsapy.compiler.jobs import CompileError, Site, Source
 
 _NOWHERE = Loc(line=0, column=0)
+_MAY_FAULT = ("mem", "atomic", "signal", "queue", "image")  # Only these are worth the time to spell out.
 
 
 def translate(source: Source) -> Kernel:
@@ -46,7 +48,8 @@ def _translate_body(t: Context) -> None:
     b, loc = t.b, _NOWHERE
     for entry in t.frame.function.body:
         if isinstance(entry, Instruction):
-            b.locate(Site(entry.opcode, entry.position, loc.filename, loc.line, loc.column))
+            text = spell_instruction(entry, "large") if entry.format in _MAY_FAULT else entry.opcode
+            b.locate(Site(text, entry.position, loc.filename, loc.line, loc.column))
             handler_for(entry)(t, entry)
         elif isinstance(entry, Label):
             block = t.block_at(entry)

@@ -7,7 +7,6 @@ from hsapy.compiler.hsail.brig import model
 from hsapy.compiler.hsail.brig.model import Address, CodeList, Executable, Fbarrier, Instruction, Symbol, Variable
 from hsapy.compiler.hsail.link.errors import LinkError
 from hsapy.compiler.hsail.link.program import Program, signature
-from hsapy.compiler.ir import Space
 
 _MOST_BYTES_IN_REGISTERS = 256
 
@@ -31,7 +30,7 @@ class Usage:
         self.declared: list[Variable | Fbarrier] = []  # In the body, outside argument blocks.
         self.argument_blocks: list[list[Variable]] = []
         self.referenced: dict[Symbol, None] = {}  # At module scope, in order of first use.
-        self.flat_spaces: set[Space] = set()  # Those that it makes flat addresses of.
+        self.flat_segments: set[str] = set()  # Those that it makes flat addresses of.
         self.allocates = False
         self.calls_indirectly = False
         # The arg and spill variables that cannot live in registers.
@@ -66,7 +65,7 @@ class Usage:
         if instruction.opcode in ("call", "scall", "icall"):
             self._note_call(instruction)
         elif instruction.opcode == "stof":
-            self.flat_spaces.add(cast(Space, instruction.segment))
+            self.flat_segments.add(instruction.segment)
         elif instruction.opcode == "alloca":
             self.allocates = True
 

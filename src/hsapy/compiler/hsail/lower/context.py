@@ -11,6 +11,7 @@ from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.hsail.link.usage import Usage
 from hsapy.compiler.hsail.lower.frames import Frame, Region
 from hsapy.compiler.ir import Block, Builder, Kernel, Value, Variable
+from hsapy.compiler.routines.flat import APERTURES
 from hsapy.compiler.routines.rounding import Mode
 
 _REGISTER_BITS = {"c": 1, "s": 32, "d": 64, "q": 64}  # A q register is two variables.
@@ -22,7 +23,9 @@ class Context:
         self.kernel, self.graph, self.layout, self.controls = finalized.plan(finalized.kernels[name])
         self.wave_size = finalized.options.wave_size
         self.b = Builder(Kernel(name, wave_size=self.wave_size, form="lane"))
-        self.flat_spaces = sorted({space for f in self.graph.functions for space in finalized.usage[f].flat_spaces})
+        self.flat_spaces = [
+            space for space in APERTURES if any(space in self.usage(f).flat_segments for f in self.graph.functions)
+        ]
         self.exceptions = enabled_exceptions(self.controls, BREAK) | enabled_exceptions(self.controls, DETECT)
         self.detected = Variable(32, "detected")
         self.stack = Variable(32, "stack")

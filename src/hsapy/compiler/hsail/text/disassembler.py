@@ -39,7 +39,7 @@ def _executable(executable: Executable, machine: str) -> Iterator[str]:
     depth = 1
     for entry in executable.body:
         depth -= isinstance(entry, model.ArgBlockEnd)
-        text = _instruction(entry, machine) if isinstance(entry, Instruction) else _directive(entry)
+        text = spell_instruction(entry, machine) if isinstance(entry, Instruction) else _directive(entry)
         yield text if isinstance(entry, model.Label) else _INDENT * depth + text
         depth += isinstance(entry, model.ArgBlockStart)
     yield "};"
@@ -85,7 +85,7 @@ def _variable(variable: Variable) -> str:
     return " ".join(filter(None, words))
 
 
-def _instruction(instruction: Instruction, machine: str) -> str:
+def spell_instruction(instruction: Instruction, machine: str) -> str:
     operands, bits = instruction.operands, address_bits(machine, instruction.segment)
     texts = [_address(item, bits) if isinstance(item, model.Address) else _operand(item) for item in operands]
     if instruction.opcode in CALLS:

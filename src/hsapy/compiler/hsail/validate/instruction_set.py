@@ -153,7 +153,7 @@ def _memory(pointer: str) -> Iterator[Form]:
     yield Form("memfence", "memfence", "", order="scacq screl scar", scope=_SCOPES)
 
 
-def _atomics(bits: int) -> Iterator[Form]:
+def _atomics() -> Iterator[Form]:
     both, result, no_result = ("", "noret"), ("",), ("noret",)
     for suffixes, operations, kinds, sources, orders in (
         (both, "and or xor", "b", "src", _ORDERS),
@@ -166,7 +166,7 @@ def _atomics(bits: int) -> Iterator[Form]:
     ):
         for suffix in suffixes:
             dest = "" if suffix else "dest"
-            types = " ".join(f"{kind}{size}" for kind in kinds for size in range(32, bits + 1, 32))
+            types = " ".join(f"{kind}{size}" for kind in kinds for size in (32, 64))
             common: dict[str, Any] = {"operation": operations, "type": types, "order": orders, **_EQUIV}
             for segments, scopes in (("flat global", _SCOPES), ("group", "wave wg")):
                 operands = f"{dest} address {sources}"
@@ -256,7 +256,7 @@ def _images() -> Iterator[Form]:
     yield Form("imagefence", "basic", "")
 
 
-def _gcn(bits: int) -> Iterator[Form]:
+def _gcn() -> Iterator[Form]:
     def gcn(opcodes: str, *rest: Any, **choices: Any) -> Form:
         return Form(" ".join(f"amd_gcn_{opcode}" for opcode in opcodes.split()), *rest, **choices)
 
@@ -285,7 +285,7 @@ def _gcn(bits: int) -> Iterator[Form]:
     atomic: dict[str, Any] = {"segment": "group", "order": _ORDERS, "scope": "wave wg", **_EQUIV}
     for opcode, operands in (("atomic", "dest address src"), ("atomicNoRet", "address src")):
         yield gcn(opcode, "atomic", operands, operation="add", type="f32", **atomic)
-        yield gcn(opcode, "atomic", operands, operation="min max", type=f"f32 f{bits}", **atomic)
+        yield gcn(opcode, "atomic", operands, operation="min max", type="f32 f64", **atomic)
 
 
 @cache
@@ -294,7 +294,7 @@ def instruction_set(machine: str) -> dict[str, list[Form]]:
     bits = address_bits(machine, "flat")
     groups = (
         *(_arithmetic(), _bit_operations(), _moves(), _comparisons(), _conversions(), _memory(f"u{bits}")),
-        *(_atomics(bits), _signals(bits), _control(f"u{bits}"), _special(bits), _images(), _gcn(bits)),
+        *(_atomics(), _signals(bits), _control(f"u{bits}"), _special(bits), _images(), _gcn()),
     )
     forms: dict[str, list[Form]] = {}
     for group in groups:

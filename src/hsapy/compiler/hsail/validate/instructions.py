@@ -166,7 +166,8 @@ class InstructionChecker:
 
 def _check_access(instruction: Instruction, variable: Variable, offset: int | None) -> None:
     held = variable.type.element if variable.type.is_array else variable.type
-    if (held.is_opaque or instruction.type.is_opaque) and held is not instruction.type:
+    is_handle = held.is_opaque or instruction.type.is_opaque
+    if is_handle and instruction.format == "mem" and held is not instruction.type:
         raise HsailError(f"{variable.name} holds {held}, not {instruction.type}")
     # A dispatch may pass more kernel arguments than the kernel declares.
     if offset is not None and variable.size and variable.segment != "kernarg":

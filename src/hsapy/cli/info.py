@@ -22,9 +22,13 @@ _LABELS = {"pools": "Pool", "isas": "ISA", "caches": "Cache Info", "system_times
 
 @click.command("info")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with sizes in bytes.")
-def command(as_json: bool) -> None:
+@click.option("--targets", is_flag=True, help="Print only each AMD agent's target, as rocm_agent_enumerator does.")
+def command(as_json: bool, targets: bool) -> None:
     """Show the agents, their memory pools and their ISAs."""
     settings.check()
+    if targets:
+        click.echo("".join(f"{agent.target.isa}\n" for agent in agents() if agent.target.vendor == "AMD"), nl=False)
+        return
     system, described = _system(), [_agent(agent) for agent in agents()]
     if as_json:
         click.echo(json.dumps({"system": system, "agents": described}, indent=2))

@@ -10,7 +10,7 @@ import click
 from .. import settings
 from ..control.agents import topology
 from ..control.agents.targets import TARGETS
-from ..paths import LIBRARY
+from ..paths import COMMANDS, LIBRARY
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -38,6 +38,7 @@ def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, 
         raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
     os.environ.setdefault(settings.PYTHON_VARIABLE, sys.executable)
     _put_library_first()
+    os.environ["PATH"] = os.pathsep.join((str(COMMANDS), *os.get_exec_path()))
     try:
         if timeout:
             _supervise(program, timeout)

@@ -40,7 +40,7 @@ class Client:
         self.scratch = 0  # The address of wire.SCRATCH_BYTES that are the handler's until it returns.
         self.has_turn = False
         self._channel = channel
-        self._pending: list[bytes] = []
+        self._pending: list[bytes | memoryview] = []
 
     def next_request(self) -> tuple[str, list[int]]:
         name, self.scratch, *arguments = _REQUEST.unpack(self._receive(_REQUEST.size))
@@ -49,7 +49,7 @@ class Client:
     def finish(self, result: int) -> None:
         self._order(wire.DONE, result)
 
-    def write(self, address: int, data: bytes) -> None:
+    def write(self, address: int, data: bytes | memoryview) -> None:
         self._order(wire.WRITE, address, len(data))
         self._pending.append(data)
 

@@ -45,7 +45,9 @@ def hsa_executable_destroy(client: Client, executable: Executable) -> None:
 def hsa_executable_load_code_object(
     client: Client, executable: Executable, agent: Agent, code_object: OpenCodeObject
 ) -> None:
-    executable.load(client, code_object.code, agent, Storage(len(code_object.image), address=code_object.address))
+    isa = agent.target.isa
+    code = code_object.code if code_object.code.isa == isa else formats.read(code_object.image, isa)
+    executable.load(client, code, agent, Storage(len(code_object.image), address=code_object.address))
 
 
 @serves
@@ -152,7 +154,8 @@ def hsa_executable_iterate_program_symbols(
 
 
 def _load(client: Client, executable: Executable, agent: Agent | None, reader: Reader, result: int) -> None:
-    load = executable.load(client, formats.read(reader.image), agent, reader.storage)
+    code = formats.read(reader.image, agent.target.isa if agent else "")
+    load = executable.load(client, code, agent, reader.storage)
     if result:
         client.write_word(result, load.handle)
 

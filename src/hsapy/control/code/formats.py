@@ -1,7 +1,7 @@
 """Turns the bytes of a code object into the loader's model.
 
-AMD's code objects are ELF files. Those that hsapy makes are a header and then a payload in one language. Users
-store these, so every release reads every earlier `VERSION`.
+AMD's code objects are ELF files, or bundles of them. Those that hsapy makes are a header and then a payload in one
+language. Users store these, so every release reads every earlier `VERSION`.
 """
 
 import importlib
@@ -19,7 +19,7 @@ READERS: dict[str, str] = {"hsail": ".hsail"}
 MAGIC = b"\x89hsapy\r\n"
 VERSION = 1
 _HEADER = struct.Struct("<8sII8sQ")  # The magic, the version, the payload's CRC-32, its language and its length.
-_ELF_MAGIC = b"\x7fELF"
+_AMD_MAGICS = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 
 
 def malformed(cause: str) -> HsaError:
@@ -31,8 +31,13 @@ def wrap(language: Language, payload: bytes) -> bytes:
     return _HEADER.pack(MAGIC, VERSION, zlib.crc32(payload), language.encode(), len(payload)) + payload
 
 
-def read(image: bytes) -> CodeObject:
-    language, payload = ("amdgpu", image) if image.startswith(_ELF_MAGIC) else _unwrap(image)
+def read(image: bytes, isa: str = "") -> CodeObject:
+    """`isa` is that of the agent, where one is known: a bundle or a generic target serves several."""
+    if image.startswith(_AMD_MAGICS):
+        from . import amdgpu
+
+        return amdgpu.read(image, isa)
+    language, payload = _unwrap(image)
     if language not in READERS:
         raise malformed(f"this version of hsapy cannot load {language} code objects")
     code: CodeObject = importlib.import_module(READERS[language], __package__).read(payload)

@@ -13,6 +13,7 @@ from ..errors import HsaError, require
 from ..memory import allocations
 from ..memory.allocations import Allocation
 from ..resources import Resource
+from . import debug_list
 from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable, full_name
 from .readers import Storage
 from .symbols import is_definition
@@ -65,6 +66,7 @@ class Load(Resource):
         self.blocks: list[Allocation] = []
         self.kernels: dict[Place, Kernel] = {}  # By their descriptors.
         self.tables: dict[tuple[Reference, ...], Place] = {}
+        self._debug_link = 0
         self._extra = bytearray()
         for symbol in code.symbols:
             if isinstance(symbol, Kernel):
@@ -96,7 +98,7 @@ class Load(Resource):
             client.write(self.address(relocation.place), u64(value % 2**64)[: relocation.size])
         for table, place in self.tables.items():
             client.write(self.address(place), u64(*map(self._resolve, table)))
-        client.flush()
+        self._debug_link = debug_list.add(client, self.blocks[0].start, self.storage.uri(client.syscall("getpid")))
         if self.agent:
             for place, kernel in self.kernels.items():
                 table_address = self.address(self.tables[kernel.symbols])
@@ -118,6 +120,8 @@ class Load(Resource):
 
     def unload(self, client: Client) -> None:
         self.retire()
+        if self._debug_link:
+            debug_list.remove(client, self._debug_link)
         for index, block in enumerate(self.blocks):
             if kernel_objects := [block.start + place.offset for place in self.kernels if place.segment == index]:
                 for kernel_object in kernel_objects:
@@ -130,7 +134,8 @@ class Load(Resource):
         block = allocations.allocate(client, (self.agent or host()).pools[0], segment.size or 1, segment.alignment)
         block.holder = self
         self.blocks.append(block)
-        client.write(block.start, segment.contents)
+        for offset, contents in ((0, segment.contents), *segment.parts):
+            client.write(block.start + offset, contents)
         return block.start
 
     def _add(self, data: bytes) -> Place:

@@ -16,6 +16,7 @@ class Segment(NamedTuple):
     size: int
     contents: bytes = b""  # What it starts with; the rest is zero.
     alignment: int = 1
+    parts: tuple[tuple[int, memoryview], ...] = ()  # Further contents, each at its offset.
 
 
 class Place(NamedTuple):

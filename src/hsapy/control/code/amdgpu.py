@@ -1,0 +1,89 @@
+"""Reads AMD code objects, alone or in an offload bundle, for the loader."""
+
+import hashlib
+
+from ...abi.hsa.system import Status
+from ...compiler.amdgpu.objects import bundles, code_object
+from ...compiler.jobs import Source
+from ..errors import HsaError
+from .formats import malformed
+from .model import CodeObject, Kernel, Place, Relocation, Segment, Symbol, Variable
+from .symbols import KERNARG_ALIGNMENT
+
+_IMAGE = Place(0)
+_LARGEST_ALIGNMENT = 256  # An ELF symbol states none, so a variable reports what its address shows.
+
+
+def read(image: bytes, isa: str) -> CodeObject:
+    """The code in `image` that suits `isa`; with no `isa`, its first code object."""
+    try:
+        code = _choose(image, isa)
+        isa = isa or code.target.processors[0]
+        return CodeObject(isa, _symbols(code, isa), (_segment(code),), _relocations(code), version=f"{code.version}.0")
+    except bundles.WrongTarget as error:
+        raise HsaError(Status.ERROR_INCOMPATIBLE_ARGUMENTS, str(error)) from None
+    except code_object.CodeObjectError as error:
+        raise malformed(str(error)) from None
+
+
+def _choose(image: bytes, isa: str) -> code_object.CodeObject:
+    return (bundles.code_objects_for(image, isa) if isa else bundles.code_objects(image))[0]
+
+
+def _segment(code: code_object.CodeObject) -> Segment:
+    """Code finds data by its distance, so the whole image is one block."""
+    return Segment(code.image_bytes, parts=tuple((each.address, code.contents(each)) for each in code.segments))
+
+
+def _symbols(code: code_object.CodeObject, isa: str) -> tuple[Symbol, ...]:
+    digest = hashlib.sha256(code.data).digest()
+    symbols: list[Symbol] = []
+    for symbol in code.symbols.values():
+        if symbol.kind == "kernel":
+            symbols.append(_kernel(code, symbol, Source("amdgpu", code.data, digest, symbol.name, isa)))
+        elif symbol.kind == "variable" and symbol.defined:
+            symbols.append(_variable(code, symbol))
+    return tuple(symbols)
+
+
+def _kernel(code: code_object.CodeObject, symbol: code_object.Symbol, source: Source) -> Kernel:
+    descriptor = code.descriptor(symbol)
+    return Kernel(
+        symbol.name,
+        source,
+        symbols=(_IMAGE,),
+        kernarg_bytes=descriptor.kernarg_bytes or _stated_kernarg_bytes(code, symbol.name),
+        kernarg_alignment=KERNARG_ALIGNMENT,
+        group_bytes=descriptor.group_bytes,
+        private_bytes=descriptor.private_bytes,
+        wavefront_size=descriptor.wave_lanes,
+        dynamic_stack=descriptor.dynamic_stack,
+        place=Place(0, symbol.address),
+    )
+
+
+def _stated_kernarg_bytes(code: code_object.CodeObject, name: str) -> int:
+    size = code.kernel_metadata.get(name, {}).get(".kernarg_segment_size", 0)
+    if not isinstance(size, int) or not 0 <= size < 2**32:
+        raise malformed(f"the metadata gives kernel {name} arguments of size {size!r}")
+    return size
+
+
+def _variable(code: code_object.CodeObject, symbol: code_object.Symbol) -> Variable:
+    if symbol.address + symbol.size > code.image_bytes:
+        raise malformed(f"variable {symbol.name} lies outside the code object")
+    holders = (each for each in code.segments if 0 <= symbol.address - each.address < each.memory_bytes)
+    constant = not any(each.writable for each in holders)
+    aligned = symbol.address | _LARGEST_ALIGNMENT
+    return Variable(symbol.name, Place(0, symbol.address), symbol.size, aligned & -aligned, constant=constant)
+
+
+def _relocations(code: code_object.CodeObject) -> tuple[Relocation, ...]:
+    relocations = []
+    for relocation in code.relocations:
+        symbol, (shift, size) = relocation.symbol, relocation.field
+        if symbol and symbol.weak and not symbol.defined:
+            continue  # It stays null.
+        target = _IMAGE if symbol is None else Place(0, symbol.address) if symbol.defined else symbol.name
+        relocations.append(Relocation(Place(0, relocation.address), target, relocation.addend, size, shift))
+    return tuple(relocations)

@@ -19,10 +19,14 @@ TRIPLE = "amdgcn-amd-amdhsa"
 KEEP_DENORMALS = {"float_denorm_mode_32": 3}
 
 
+def missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
 def tool(name):
     path = shutil.which(f"{name}-19")
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name}-19 is not installed")
+        missing(f"{name}-19")
     return path
 
 

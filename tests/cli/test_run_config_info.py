@@ -1,15 +1,12 @@
 """`hsapy run`, `hsapy config` and `hsapy info`, as a user calls them."""
 
 import json
-import os
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-
-import hsapy
+from hsapy_command import command
 
 LIST_AGENTS = r"""
 #include "hsa.h"
@@ -23,11 +20,6 @@ static hsa_status_t show(hsa_agent_t agent, void *data) {
 }
 int main(void) { return hsa_init() || hsa_iterate_agents(show, NULL) || hsa_shut_down(); }
 """
-
-
-def command(*arguments, **environment):
-    environment = os.environ | {"PYTHONPATH": str(Path(hsapy.__file__).parents[1])} | environment
-    return subprocess.run([sys.executable, "-m", "hsapy", *arguments], capture_output=True, text=True, env=environment)
 
 
 def test_a_program_builds_with_config_and_runs_on_the_chosen_agents(tmp_path):

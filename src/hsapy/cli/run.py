@@ -11,6 +11,7 @@ from .. import settings
 from ..control.agents import topology
 from ..control.agents.targets import TARGETS
 from ..paths import COMMANDS, LIBRARY
+from ._hip_program import target_mismatch
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -36,6 +37,8 @@ def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, 
     topology.agents()
     if not LIBRARY.exists():
         raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
+    if mismatch := target_mismatch(program[0]):
+        click.echo(f"hsapy: {program[0]!r}: {mismatch}", err=True)
     os.environ.setdefault(settings.PYTHON_VARIABLE, sys.executable)
     _put_library_first()
     os.environ["PATH"] = os.pathsep.join((str(COMMANDS), *os.get_exec_path()))

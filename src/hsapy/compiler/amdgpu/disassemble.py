@@ -7,14 +7,12 @@ from hsapy.compiler.amdgpu.isa.instruction import branch_target
 from hsapy.compiler.amdgpu.isa.printer import Printer
 from hsapy.compiler.amdgpu.isa.processors import GENERATIONS, generation_of
 from hsapy.compiler.amdgpu.objects.bundles import code_objects
-from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError
+from hsapy.compiler.amdgpu.objects.code_object import CodeObject
 
 
 def disassemble(data: bytes) -> Iterator[str]:
     """The lines, without their ends. Raises `CodeObjectError`."""
     found = code_objects(data)
-    if not found:
-        raise CodeObjectError("not an AMD GPU code object or offload bundle")
     readable = [code for code in found if code.target.processor in GENERATIONS]
     for code in found:
         yield f"// {code.target}, code object version {code.version}"

@@ -5,6 +5,7 @@ import hashlib
 from ...abi.hsa.system import Status
 from ...compiler.amdgpu.objects import bundles, code_object
 from ...compiler.jobs import Source
+from ..agents.targets import TARGETS
 from ..errors import HsaError
 from .formats import malformed
 from .model import CodeObject, Kernel, Place, Relocation, Segment, Symbol, Variable
@@ -17,17 +18,14 @@ _LARGEST_ALIGNMENT = 256  # An ELF symbol states none, so a variable reports wha
 def read(image: bytes, isa: str) -> CodeObject:
     """The code in `image` that suits `isa`; with no `isa`, its first code object."""
     try:
-        code = _choose(image, isa)
+        found = bundles.code_objects(image)
+        code = bundles.suited_to(found, isa, TARGETS)[0] if isa else found[0]
         isa = isa or code.target.processors[0]
         return CodeObject(isa, _symbols(code, isa), (_segment(code),), _relocations(code), version=f"{code.version}.0")
     except bundles.WrongTarget as error:
         raise HsaError(Status.ERROR_INCOMPATIBLE_ARGUMENTS, str(error)) from None
     except code_object.CodeObjectError as error:
         raise malformed(str(error)) from None
-
-
-def _choose(image: bytes, isa: str) -> code_object.CodeObject:
-    return (bundles.code_objects_for(image, isa) if isa else bundles.code_objects(image))[0]
 
 
 def _segment(code: code_object.CodeObject) -> Segment:

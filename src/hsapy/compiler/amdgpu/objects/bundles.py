@@ -3,7 +3,8 @@
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import islice
 
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError, is_code_object
 
@@ -17,29 +18,37 @@ _ENTRY = struct.Struct("<3Q")
 _COMPRESSED_HEADERS = {1: struct.Struct("<8xI8x"), 2: struct.Struct("<12xI8x"), 3: struct.Struct("<16xQ8x")}
 
 
-def code_objects(data: bytes) -> list[CodeObject]:
-    """Every code object in `data`: a code object, a bundle, or a HIP program or library."""
-    if is_code_object(data):
-        return [CodeObject(data)]
+class WrongTarget(CodeObjectError):
+    """The code is sound, but for another processor."""
+
+
+def code_objects(data: bytes, bundle_limit: int | None = None) -> list[CodeObject]:
+    """The code objects, at least one, in `data`: a code object, a bundle, or a HIP program or library."""
     try:
-        return [CodeObject(entry) for bundle in _bundles(data) for entry in _entries(bundle) if is_code_object(entry)]
+        in_bundles = (entry for bundle in islice(_bundles(data), bundle_limit) for entry in _entries(bundle))
+        found = [CodeObject(each) for each in ([data] if is_code_object(data) else filter(is_code_object, in_bundles))]
     except struct.error:
         raise CodeObjectError("the offload bundle is cut short") from None
-
-
-def code_objects_for(data: bytes, processor: str) -> list[CodeObject]:
-    """Those that `processor` can run, of which there is at least one. Its own come before generic ones."""
-    found = code_objects(data)
     if not found:
         raise CodeObjectError("not an AMD GPU code object or offload bundle")
+    return found
+
+
+def suited_to(found: list[CodeObject], processor: str, agents: Container[str] = ()) -> list[CodeObject]:
+    """Those that `processor` can run; its own come before generic ones. With none, one of `agents` may be advised."""
     exact = [code for code in found if code.target.processor == processor]
     if fitting := exact or [code for code in found if processor in code.target.processors]:
         return fitting
     built_for = ", ".join(sorted({str(code.target) for code in found}))
-    raise CodeObjectError(
-        f"the code was built for {built_for}, but the agent is {processor}: "
-        f"build with --offload-arch={processor}, or run with --agent {found[0].target.processors[0]}"
-    )
+    advice = [f"run with --agent {name}" for code in found for name in code.target.processors if name in agents][:1]
+    if processor.startswith("gfx"):
+        advice.append(f"build with --offload-arch={processor}")
+    cause = f"the code was built for {built_for}, but the agent is {processor}"
+    raise WrongTarget(f"{cause}: {', or '.join(advice)}" if advice else cause)
+
+
+def code_objects_for(data: bytes, processor: str) -> list[CodeObject]:
+    return suited_to(code_objects(data), processor)
 
 
 def _bundles(data: bytes) -> Iterator[memoryview]:

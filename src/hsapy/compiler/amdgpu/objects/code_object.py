@@ -80,9 +80,14 @@ class Relocation(NamedTuple):
     symbol: Symbol | None  # None where the value is relative to the load address.
     addend: int
 
+    @property
+    def field(self) -> tuple[int, int]:
+        """How far the value is shifted right, and how many of its bytes are then stored."""
+        return _RELOCATION_FIELDS[self.kind]
+
     def patch(self, value: int) -> bytes:
         """What to write at `address`, given where `symbol` (or, without one, the code object) was loaded."""
-        shift, size = _RELOCATION_FIELDS[self.kind]
+        shift, size = self.field
         return ((value + self.addend) >> shift & (1 << 8 * size) - 1).to_bytes(size, "little")
 
 

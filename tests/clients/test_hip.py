@@ -1,0 +1,63 @@
+"""A HIP program, built by clang and run by AMD's own HIP library. ROCM_PATH names the folder that holds HIP."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from amd_toolchain import missing, run_tool
+from hsapy_command import command
+
+SOURCE = Path(__file__).parent / "programs" / "features.hip"
+ROCM = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))
+
+
+def build(program, *options):
+    bitcode = next(ROCM.glob("**/amdgcn/bitcode"), None)
+    if not bitcode or not (ROCM / "include/hip/hip_runtime.h").exists():
+        missing(f"HIP in {ROCM}")
+    hip = [f"--rocm-path={ROCM}", f"--rocm-device-lib-path={bitcode}", f"-L{ROCM}/lib", f"-Wl,-rpath,{ROCM}/lib"]
+    run_tool("clang++", "-xhip", "-std=c++17", SOURCE, *options, *hip, "-lamdhip64", "-o", program)
+    return program
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O3"])
+def program(request, tmp_path_factory):
+    return build(tmp_path_factory.mktemp("hip") / "features", "--offload-arch=gfx1100", request.param)
+
+
+def run(program, *features, agents=1):
+    return command("run", *["--agent=gfx1100"] * agents, "--timeout=200", program, *features)
+
+
+def test_kernels_compute_what_the_host_does(program):
+    features = ["variables", "mathematics", "dynamic_lds", "stacks", "heap", "cooperative", "two_gpus"]
+    result = run(program, *features, agents=2)
+    assert result.stdout.splitlines() == [f"{feature} passed" for feature in features], result.stderr
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_every_work_item_prints(program):
+    *lines, last = run(program, "print").stdout.splitlines()
+    assert sorted(lines) == sorted(f"item {item} says hello {item / 4:.2f}" for item in range(70))
+    assert last == "print passed"
+
+
+def test_a_failed_assertion_is_shown_and_stops_the_program(program):
+    result = run(program, "assertion")
+    assert "item() != forbidden" in result.stdout + result.stderr
+    assert "insist" in result.stderr
+    assert result.returncode == 128 + signal.SIGABRT
+
+
+def test_an_unknown_instruction_is_named_with_its_kernel_address_and_bytes(program):
+    result = run(program, "unknown_instruction")
+    assert re.search(r"damaged.*unknown instruction \(at 0x\w+: bfff1234\)", result.stderr, re.DOTALL | re.IGNORECASE)
+    assert "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION" in result.stderr  # HIP's queue callback says so.
+    assert result.returncode == 128 + signal.SIGABRT
+
+
+def test_a_program_for_another_agent_is_pointed_out(program):
+    result = command("run", "--agent=hsail", program)
+    assert "built for gfx1100, but the agent is hsail: run with --agent gfx1100" in result.stderr

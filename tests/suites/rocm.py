@@ -1,0 +1,148 @@
+"""Runs built copies of ROCm's own suites against hsapy, each case in a process of its own.
+
+    python tests/suites/rocm.py hip-tests|examples|rocrtst BUILD_FOLDER [PATTERN...]
+
+A case's name is GROUP/CASE. A case that skips itself has not passed.
+"""
+
+import collections
+import fnmatch
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+from elftools.elf.elffile import ELFFile
+
+OUTCOMES = ("passed", "failed", "timed out", "skipped")
+
+
+class Case(NamedTuple):
+    name: str
+    command: list
+    folder: Path
+    passed: str = ""  # What the output of a pass holds.
+    skipped: str = r"(?i)\bskip"
+
+
+def programs(build):
+    for path in sorted(build.rglob("*")):
+        if path.is_file() and os.access(path, os.X_OK) and not {".so", ".co", ".code"} & set(path.suffixes):
+            with path.open("rb") as file:
+                if file.read(4) == b"\x7fELF":
+                    yield path
+
+
+def uses_catch(program):
+    with program.open("rb") as file:
+        return b"N5Catch7AutoReg" in ELFFile(file).get_section_by_name(".strtab").data()
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def hip_tests(build, target):
+    """Less the cases that the suite's own configuration disables on this target's hardware."""
+    config = next(build.rglob(f"config_amd_linux_{target}.json"), None)
+    if config is None:
+        raise click.ClickException(f"{build} holds no configuration for {target}")
+    disabled = set(re.findall(r'"([^"]+)"', config.read_text()))  # It is not strictly JSON.
+    # The defaults are 2**32 random inputs for each function, and most of the GPU's memory to hold them.
+    sampling = ["--accuracy-iterations=100000", "--accuracy-max-memory=1"]
+    for program in filter(uses_catch, programs(build)):
+        for name in (line.strip('"') for line in output_of(program, "--list-test-names-only").splitlines()):
+            if name and name not in disabled:
+                command = [program, re.sub(r"([,\[\]*\\])", r"\\\1", name), *sampling]
+                passed = r"All tests passed|test cases: 1 \| 1 passed"
+                yield Case(f"{program.parent.name}/{name}", command, program.parent, passed, r"(?i)HIP_SKIP|\bskip")
+
+
+def examples(build, target):
+    return (Case(f"examples/{program.name}", [program], program.parent) for program in programs(build))
+
+
+def rocrtst(build, target):
+    program, group = build / "rocrtst64", ""
+    for line in output_of(sys.executable, "-m", "hsapy", "run", program, "--gtest_list_tests").splitlines():
+        if not line.startswith(" "):
+            group = line.rstrip(".")
+        elif "DISABLED_" not in line:
+            command = [program, f"--gtest_filter={group}.{line.strip()}"]
+            yield Case(f"{group}/{line.strip()}", command, build / target, r"PASSED  \] 1 test")
+
+
+SUITES = {"hip-tests": hip_tests, "examples": examples, "rocrtst": rocrtst}
+
+
+def run(case, agents, timeout):
+    options, start = [*(f"--agent={agent}" for agent in agents), f"--timeout={timeout}"], time.monotonic()
+    done = subprocess.run(
+        [sys.executable, "-m", "hsapy", "run", *options, *case.command],
+        cwd=case.folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if "was stopped after" in done.stdout:
+        outcome = "timed out"
+    elif not done.returncode and re.search(case.skipped, done.stdout):
+        outcome = "skipped"
+    else:
+        outcome = "passed" if not done.returncode and re.search(case.passed, done.stdout) else "failed"
+    seconds = round(time.monotonic() - start, 1)
+    output = done.stdout if len(done.stdout) < 4000 else f"{done.stdout[:2000]}\n...\n{done.stdout[-2000:]}"
+    return {
+        "name": case.name,
+        "program": case.command[0].name,
+        "outcome": outcome,
+        "seconds": seconds,
+        "output": output,
+    }
+
+
+def show_table(results):
+    counts = collections.defaultdict(collections.Counter)
+    for result in results:
+        counts[result["name"].partition("/")[0]][result["outcome"]] += 1
+    counts["all"] = sum(counts.values(), collections.Counter())
+    for group, row in [("", {outcome: outcome for outcome in OUTCOMES}), *counts.items()]:
+        click.echo(f"{group:18}" + "".join(f"{row[outcome]:>11}" for outcome in OUTCOMES))
+
+
+@click.command()
+@click.argument("suite", type=click.Choice(list(SUITES)))
+@click.argument("build", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("patterns", nargs=-1)
+@click.option("--agent", "agents", multiple=True, default=["gfx1100", "gfx1100"], show_default=True)
+@click.option("--timeout", default=120, show_default=True, help="Seconds for each case.")
+@click.option("--log", type=Path, help="Add each result and its output to this file, a JSON object a line.")
+@click.option("--keep", multiple=True, type=click.Choice(OUTCOMES), help="Take results of this kind from the log.")
+def main(suite, build, patterns, agents, timeout, log, keep):
+    """Run the cases whose GROUP/CASE matches a pattern, or all of them."""
+    lines = log.read_text().splitlines() if log and log.exists() else []
+    earlier, results = {result["name"]: result for result in map(json.loads, lines)}, []
+    for case in SUITES[suite](build, agents[0]):
+        if not any(fnmatch.fnmatch(case.name, pattern) for pattern in patterns or ["*"]):
+            continue
+        result = earlier.get(case.name)
+        if not result or result["outcome"] not in keep:
+            result = run(case, agents, timeout)
+            click.echo(f"{result['outcome']:10} {case.name} ({result['seconds']} s)")
+            if log:
+                with log.open("a") as file:
+                    print(json.dumps(result), file=file)
+        results.append(result)
+    show_table(results)
+    sys.exit(not results or any(result["outcome"] in ("failed", "timed out") for result in results))
+
+
+if __name__ == "__main__":
+    main()

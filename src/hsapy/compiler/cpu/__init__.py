@@ -1,0 +1,1 @@
+"""The CPU back ends: `quick` and `optimised`, and here what they share."""

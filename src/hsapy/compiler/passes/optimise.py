@@ -7,7 +7,6 @@ from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.jobs import Shape
 from hsapy.compiler.passes import to_waves
-from hsapy.compiler.passes.barriers import delay_barriers
 from hsapy.compiler.passes.demand import drop_needless_merges
 from hsapy.compiler.passes.editing import remove_dead, substitute
 from hsapy.compiler.passes.finished_lanes import derive_finished_lanes
@@ -18,6 +17,7 @@ from hsapy.compiler.passes.rules.basic import BASIC
 from hsapy.compiler.passes.rules.masks import MASKS
 from hsapy.compiler.passes.rules.pairs import PAIRS
 from hsapy.compiler.passes.rules.sums import SUMS
+from hsapy.compiler.passes.schedule import delay_barriers, delay_loads
 from hsapy.compiler.passes.uniformity import mark_uniform, separate_steps
 from hsapy.compiler.passes.variables import promote
 
@@ -56,7 +56,8 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _na
     simplify(kernel, group_size)
     observe("simplify", kernel)
     delay_barriers(kernel)
-    observe("delay_barriers", kernel)
+    delay_loads(kernel)
+    observe("schedule", kernel)
     return kernel
 
 

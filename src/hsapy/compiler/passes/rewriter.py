@@ -11,6 +11,7 @@ from hsapy.compiler.ir.operation import Operation
 from hsapy.compiler.passes.editing import incoming, new_phi, remove_dead, substitute
 from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.passes.halves import Halves
 from hsapy.compiler.passes.tidy import tidy
 
 # Given a value that is about to be made, a rule builds an equal one, or declines with None.
@@ -49,6 +50,7 @@ class Rewriter(Builder):
         super().__init__(kernel)
         self.rules = rules
         self.facts = Facts(kernel.wave_size, group_size)
+        self.halves = Halves()
         self.flow = Flow(kernel)
         self.home = {phi: block for block in kernel.blocks for phi in block.phis}
         self._rank = {phi: rank for rank, phi in enumerate(self.home)}
@@ -56,8 +58,7 @@ class Rewriter(Builder):
         self._new: dict[Value, Value] = {}
         self._available: dict[object, list[tuple[Block, Value]]] = {}
         self._derived_phis: dict[object, Value] = {}
-        self.origins: dict[Value, tuple[Value, ...]] = {}  # Of each phi that `through_phis` made.
-        self._unfilled: list[tuple[Value, Callable[..., Value]]] = []
+        self._unfilled: list[tuple[Value, tuple[Value, ...], Callable[..., Value]]] = []
         self._late: dict[Value, Value] = {}
         self._depth = 0
 
@@ -74,9 +75,11 @@ class Rewriter(Builder):
                 self._new[value] = self.emit(value.operation, value.bits, self._read_all(value.args), value.attribute)
             if block.condition:
                 self._branch(block, self.read(block.condition))
-        for phis in original.values():
+        for block, phis in original.items():
             for phi in phis:
-                phi.args = tuple([self._renamed(arg) for arg in phi.args])
+                phi.args = tuple(
+                    [self._on_edge(arg, source, block) for source, arg in zip(phi.attribute, phi.args, strict=True)]
+                )
         self._fill_phis()
         substitute(self.kernel, self._late)
         remove_dead(self.kernel)
@@ -86,6 +89,11 @@ class Rewriter(Builder):
         if value.operation is op.CONSTANT:
             return self.constant(value.bits, value.attribute)
         return self.undefined(value.bits) if value.operation is op.UNDEFINED else self._new.get(value, value)
+
+    def _on_edge(self, value: Value, source: Block, target: Block) -> Value:
+        self.block = source
+        value = self.read(value)
+        return self.constant(1, source.targets[0] is target) if value is source.condition else value
 
     def read(self, value: Value) -> Value:
         """What stands for a value of the kernel as it was, such as a phi's operand."""
@@ -182,6 +190,7 @@ class Rewriter(Builder):
         self.home[value] = block
         self._rank[value] = len(self._rank)
         self.facts.learn(value)
+        self.halves.learn(value)
 
     def through_phis(
         self, key: object, phis: tuple[Value, ...], bits: int, uniform: bool, build: Callable[..., Value]
@@ -192,8 +201,7 @@ class Rewriter(Builder):
             phi = self._derived_phis[key, phis] = new_phi(block, bits, phis[0].attribute, uniform)
             self.home[phi] = block
             self._rank[phi] = len(self._rank)
-            self.origins[phi] = phis
-            self._unfilled.append((phi, build))
+            self._unfilled.append((phi, phis, build))
         return self._derived_phis[key, phis]
 
     def replace_later(self, phi: Value, build: Callable[[], Value]) -> None:
@@ -205,9 +213,9 @@ class Rewriter(Builder):
             self._late[phi] = value
 
     def _fill_phis(self) -> None:
-        for phi, build in self._unfilled:  # Building may add to the list.
+        for phi, originals, build in self._unfilled:  # Building may add to the list.
             args = []
             for source in phi.attribute:
                 self.block = source
-                args.append(build(*[incoming(original, source) for original in self.origins[phi]]))
+                args.append(build(*[incoming(original, source) for original in originals]))
             phi.args = tuple(args)

@@ -13,8 +13,9 @@ from hsapy.compiler.jobs import Shape
 from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.passes.optimise import optimise, simplify
+from hsapy.compiler.passes.uniformity import mark_uniform
 
-_VECTOR_LANES = {"x86-64-v3": 8, "x86-64-v4": 16, "aarch64": 4}
+_REGISTERS = {"x86-64-v3": (8, 16), "x86-64-v4": (16, 32), "aarch64": (4, 32)}  # The words in each, and how many.
 
 
 def _emit(kernel: Kernel, shape: Shape, cpu: str, lanes: int | None) -> tuple[str, Layout, int]:
@@ -22,10 +23,12 @@ def _emit(kernel: Kernel, shape: Shape, cpu: str, lanes: int | None) -> tuple[st
     if lanes_communicate(kernel):
         lanes = kernel.wave_size
     else:
-        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, _VECTOR_LANES[cpu])
+        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, *_REGISTERS[cpu])
     layout = lay_out(shape, lanes)
     place_work_items(kernel, shape, layout)
-    simplify(kernel, shape.group_size)
+    mark_uniform(kernel)
+    for _ in range(3 if lanes == 1 else 1):  # Masks that have become flags take some rounds to go.
+        simplify(kernel, shape.group_size)
     suspending = split_at_suspensions(kernel, layout.waves)
     Flow(kernel)
     strides = Strides(kernel, layout, Facts(lanes, shape.group_size))

@@ -13,6 +13,7 @@ from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.operation import Types
 
 
 class Body:
@@ -131,14 +132,18 @@ class Body:
     def _phi(self, code: Section, form: Form) -> str:
         """Through a stack slot, which spares us knowing the labels that LLVM's blocks end under."""
         slot, kind = f"{self.forms.name(form)}.in", self.values.type_of(form)
-        self.slots.append(f"{slot} = alloca {kind}")
+        is_float = form.aspect is Aspect.FIRST and any(arg.operation.makes_float for arg in form.value.args)
+        carried = Types(1, 1, 0).of(form.value.bits, floating=True) if is_float else kind  # Decides the register.
+        self.slots.append(f"{slot} = alloca {carried}")
         for source, arg in zip(form.value.attribute, form.value.args, strict=True):
             edge = self.edges[source]
-            if form.aspect is Aspect.VECTOR:
-                edge.do(f"store {kind} {self.values.vector(edge, arg)}, ptr {slot}")
-            else:
-                edge.do(f"store {kind} {self.values.first(edge, arg, form.row)}, ptr {slot}")
-        return code.let(f"load {kind}, ptr {slot}")
+            sent = (
+                self.values.vector(edge, arg)
+                if form.aspect is Aspect.VECTOR
+                else self.values.first(edge, arg, form.row)
+            )
+            edge.do(f"store {carried} {edge.let(f'bitcast {kind} {sent} to {carried}')}, ptr {slot}")
+        return code.let(f"bitcast {carried} {code.let(f'load {carried}, ptr {slot}')} to {kind}")
 
     def _scalar(self, code: Section, value: Value, row: int) -> str:
         match value:

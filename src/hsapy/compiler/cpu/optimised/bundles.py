@@ -91,7 +91,7 @@ def _split(accesses: list[tuple[int, Value]], strides: Strides, may_move: bool) 
 
 def _most_fields(access: Value, root: Value, size: int, strides: Strides) -> int:
     """No more than lie between one lane's address and the next."""
-    if access.attribute.space == "private" or strides.uniform(root):
+    if access.attribute.space == "private" or strides.uniform(root) or strides.layout.lanes == 1:
         return 1
     pattern = strides.likely(root)
     if not pattern:

@@ -55,7 +55,7 @@ def place_work_items(kernel: Kernel, shape: Shape, layout: Layout) -> None:
         b.umin(size, b.sub(b.launch("grid_size", axis), b.mul(b.group_id(axis), size))) if shape.ragged else size
         for axis, size in enumerate(full)
     ]
-    item = b.or_(b.mul(b.wave_id() if layout.waves > 1 else 0, layout.lanes), b.lane_id())
+    item = b.or_(b.mul(b.wave_id() if layout.waves > 1 else 0, layout.lanes), b.lane_id() if layout.lanes > 1 else 0)
     ids = _local_ids(b, item, actual if packed else full, shape)
     active = b.true
     for axis, size in enumerate(shape.group_size):

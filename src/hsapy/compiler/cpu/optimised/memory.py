@@ -95,7 +95,8 @@ class Memory:
                 return pieces.read(code, parts, bundle.fields)
             data = [self.values.vector(code, member.args[1]) for member in bundle.members]
             if blends:
-                data = self._blend(code, mask, bundle.bits, data, lambda: pieces.read(code, parts, bundle.fields))
+                kept = bundle.fields._replace(volatile="volatile")  # Or LLVM makes a masked store, which is slower.
+                data = self._blend(code, mask, bundle.bits, data, lambda: pieces.read(code, parts, kept))
             pieces.write(code, parts, bundle.fields, data)
             return []
 
@@ -119,8 +120,8 @@ class Memory:
         words = bundle.bits // 32
         kind, whole_kind = f"<{lanes * words} x i32>", self.values.vector_type(bundle.bits)
 
-        def read(pointer: str) -> list[str]:
-            stored = code.let(f"load {kind}, ptr {pointer}, align 4")
+        def read(pointer: str, volatile: str = "") -> list[str]:
+            stored = code.let(f"load {volatile} {kind}, ptr {pointer}, align 4")
             by_lane = code.shuffle(
                 kind, stored, [word * lanes + lane for lane in range(lanes) for word in range(words)]
             )
@@ -131,7 +132,7 @@ class Memory:
             if access.operation is op.LOAD:
                 return read(pointer)
             data = [self.values.vector(code, access.args[1])]
-            (merged,) = self._blend(code, access.args[-1], bundle.bits, data, lambda: read(pointer))
+            (merged,) = self._blend(code, access.args[-1], bundle.bits, data, lambda: read(pointer, "volatile"))
             by_lane = code.let(f"bitcast {whole_kind} {merged} to {kind}")
             by_word = code.shuffle(
                 kind, by_lane, [lane * words + word for word in range(words) for lane in range(lanes)]

@@ -115,6 +115,13 @@ class Strides:
         operation = value.operation
         if operation is op.LANE_ID:
             return Pattern(tuple(range(self.layout.lanes)), False, 64)
+        if operation is op.LOCAL_ID:  # Only seen while a width is being chosen.
+            columns = self.layout.columns if value.attribute == 0 else 1
+            return Pattern(
+                tuple(lane % columns for lane in range(self.layout.lanes)),
+                self.layout.rows > 1,
+                _trailing_zeros(columns),
+            )
         if operation.kind != "pure":
             is_load = operation is op.LOAD and value.attribute.space != "private"
             uniform = self.uniform(value.args[0]) if is_load else value.uniform

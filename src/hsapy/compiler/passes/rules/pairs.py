@@ -1,9 +1,11 @@
 """Finds the 64-bit values that AMD code computes and carries in two registers."""
 
+import itertools
+
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.ir.numbers import ones
+from hsapy.compiler.passes.booleans import LOGIC
 from hsapy.compiler.passes.rewriter import Rewriter, Rules
 
 PAIRS = Rules()
@@ -14,20 +16,20 @@ def whole(r: Rewriter, value: Value) -> Value | None:
     low, high = value.args
     if value.bits != 64:
         return None
-    if high.operation is ar.HIGH and _is_low_half(r, low, high.args[0]):
-        return high.args[0]
     match low, high:
-        case Value(op.PHI), Value(op.PHI) if r.home[low] is r.home[high] and _is_high_half(high):
+        case _, Value(ar.HIGH, (both,)) if r.halves.is_lower(low, both):
+            return both
+        case Value(op.PHI), Value(op.PHI) if r.home[low] is r.home[high] and _is_upper(high):
             phi = r.through_phis(ar.PACK, (low, high), 64, value.uniform, r.pack)
+            r.halves.note_lower(low, phi)
             r.replace_later(low, lambda: Value(ar.TRUNC, 32, (phi,), None, phi.uniform, 0))
             r.replace_later(high, lambda: Value(ar.HIGH, 32, (phi,), None, phi.uniform, 0))
             return phi
         case Value(ar.SELECT, (condition, a, b)), Value(ar.SELECT, (same, c, d)) if condition is same:
-            return r.select(condition, r.pack(a, c), r.pack(b, d)) if _is_high_half(high) else None
-        case Value(ar.AND | ar.OR | ar.XOR as logic, (a, b)), Value(same, (c, d)) if logic is same:
-            for first, second in ((c, d), (d, c)):
-                if first.operation is ar.HIGH and _is_low_half(r, a, first.args[0]):
-                    return r.pure(logic, 64, (first.args[0], r.pack(b, second)))
+            return r.select(condition, r.pack(a, c), r.pack(b, d)) if _is_upper(high) else None
+        case Value(logic, (a, b)), Value(same, (c, d)) if logic is same and logic in LOGIC and _is_upper(high):
+            c, d = _paired(r, (a, b), (c, d))
+            return r.pure(logic, 64, (r.pack(a, c), r.pack(b, d)))
     return None
 
 
@@ -41,43 +43,69 @@ def with_carry(r: Rewriter, value: Value) -> Value | None:
             a, b = flag.args[0].args
             if a.bits == 32:
                 c, d = highs.args if highs.operation is operation else (highs, r.constant(32, 0))
-                if operation.commutative and _affinity(r, a, d) + _affinity(r, b, c) > _affinity(r, a, c) + _affinity(
-                    r, b, d
-                ):
-                    c, d = d, c
+                if operation.commutative:
+                    c, d = _paired(r, (a, b), (c, d))
                 return r.high(r.pure(operation, 64, (r.pack(a, c), r.pack(b, d))))
     return None
 
 
+@PAIRS.on(ar.ADD)
+def upper_product(r: Rewriter, value: Value) -> Value | None:
+    """`high(a * b) + a * d + b * c` is the upper half of `(a, c) * (b, d)`."""
+    terms = [term for arg in value.args for term in (arg.args if arg.operation is ar.ADD else (arg,))]
+    if value.bits != 32 or len(terms) > 3:
+        return None
+    for overflow, first, *second in itertools.permutations(terms):
+        for a, b in itertools.permutations(_factors(r, overflow), 2):
+            d = _other_factor(r, first, a)
+            c = _other_factor(r, second[0], b) if second else r.constant(32, 0)
+            if c and d:
+                return r.high(r.mul(r.pack(a, c), r.pack(b, d)))
+    if len(terms) == 2:  # One cross product may have been added already.
+        for partial, cross in (terms, terms[::-1]):
+            if partial.operation is ar.HIGH and partial.args[0].operation is ar.MUL:
+                for full, half in itertools.permutations(partial.args[0].args):
+                    if _is_word(half) and (upper := _other_factor(r, cross, full)):
+                        return r.high(r.mul(full, r.pack(r.low(half), upper)))
+    return None
+
+
+def _is_word(value: Value) -> bool:
+    return value.attribute < 1 << 32 if value.operation is op.CONSTANT else value.operation is ar.ZEXT
+
+
+def _factors(r: Rewriter, value: Value) -> list[Value]:
+    """Of the upper half of a product of words."""
+    match value:
+        case Value(ar.UMULH, factors):
+            return list(factors)
+        case Value(ar.HIGH, (Value(ar.MUL, factors),)) if all(map(_is_word, factors)):
+            return [r.low(factor) for factor in factors]
+    return []
+
+
+def _other_factor(r: Rewriter, product: Value, known: Value) -> Value | None:
+    if product.operation is ar.MUL:
+        for factor, other in (product.args, product.args[::-1]):
+            if r.halves.is_lower(factor, known):
+                return other
+    return None
+
+
+def _paired(r: Rewriter, lows: tuple[Value, Value], highs: tuple[Value, Value]) -> tuple[Value, Value]:
+    """The upper halves in the order that best suits the lower ones. For what commutes, either order is right."""
+    return max(highs, highs[::-1], key=lambda order: sum(map(_affinity, (r, r), lows, order)))
+
+
 def _affinity(r: Rewriter, low: Value, high: Value) -> int:
-    """How much two values look like the halves of one. Either pairing of a sum's operands is right."""
-    if (high.operation is ar.HIGH and _is_low_half(r, low, high.args[0])) or (
-        high.operation is ar.ASHR and low in high.args
-    ):
+    if high.operation is ar.HIGH and r.halves.is_lower(low, high.args[0]):
+        return 4
+    if high.operation is ar.ASHR and low in high.args:
         return 4
     return (low.operation is high.operation) + (low.uniform == high.uniform) + (high.operation is op.CONSTANT)
 
 
-def _is_low_half(r: Rewriter, low: Value, value: Value, depth: int = 6) -> bool:
-    match value:
-        case _ if low.operation is ar.TRUNC and low.args[0] is value:
-            return True
-        case Value(op.CONSTANT, _, number):
-            return low.operation is op.CONSTANT and low.attribute == number & ones(32)
-        case Value(ar.PACK | ar.ZEXT | ar.SEXT, (half, *_)):
-            return half is low
-        case Value(op.PHI):
-            return r.origins.get(value, ())[:1] == (low,)
-        case Value(ar.SELECT, (condition, a, b)) if low.operation is ar.SELECT and depth:
-            same, x, y = low.args
-            return same is condition and _is_low_half(r, x, a, depth - 1) and _is_low_half(r, y, b, depth - 1)
-        case Value(ar.ADD | ar.SUB as operation, (a, b)) if low.operation is operation and depth:
-            orders = (low.args, low.args[::-1])[: 1 + operation.commutative]
-            return any(_is_low_half(r, x, a, depth - 1) and _is_low_half(r, y, b, depth - 1) for x, y in orders)
-    return False
-
-
-def _is_high_half(value: Value, depth: int = 4) -> bool:
-    if value.operation in (op.PHI, ar.SELECT, ar.ADD, ar.SUB, ar.ZEXT) and depth:
-        return any(_is_high_half(arg, depth - 1) for arg in value.args)
+def _is_upper(value: Value, depth: int = 4) -> bool:
+    if value.operation in (op.PHI, ar.SELECT, ar.ADD, ar.SUB, ar.ZEXT, *LOGIC) and depth:
+        return any(_is_upper(arg, depth - 1) for arg in value.args)
     return value.operation in (ar.HIGH, ar.CARRY)

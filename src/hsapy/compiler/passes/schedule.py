@@ -1,13 +1,16 @@
-"""Finishes arithmetic before a barrier rather than after it, where less then has to be kept."""
+"""Reorders blocks so that fewer values are alive at once.
+
+GPU compilers load early and compute late, since they have many registers and keep them across a barrier.
+"""
 
 from collections import Counter
 
-from hsapy.compiler.ir import Kernel, Value
+from hsapy.compiler.ir import Access, Kernel, Value
 from hsapy.compiler.ir import operations as op
 
 
 def delay_barriers(kernel: Kernel) -> None:
-    """GPU compilers move loads up and arithmetic down, since registers cost them nothing at a barrier."""
+    """Finish before a barrier the arithmetic that uses up what was computed there."""
     uses = Counter(arg for value in kernel.values() for arg in value.args)
     for block in kernel.blocks:
         if not any(value.operation is op.BARRIER for value in block.values):
@@ -28,3 +31,20 @@ def delay_barriers(kernel: Kernel) -> None:
         block.values = stretches[0]
         for barrier, stretch in zip(barriers, stretches[1:], strict=True):
             block.values += [barrier, *stretch]
+
+
+def delay_loads(kernel: Kernel) -> None:
+    """Move each load of group memory down to its first use, or to the next effect."""
+    for block in kernel.blocks:
+        ordered: list[Value] = []
+        held: dict[Value, None] = {}
+        for value in block.values:
+            for load in list(held) if value.operation.kind == "effect" else value.args:
+                if load in held:
+                    ordered.append(load)
+                    del held[load]
+            if value.operation is op.LOAD and value.attribute == Access("group"):
+                held[value] = None
+            else:
+                ordered.append(value)
+        block.values = [*ordered, *held]

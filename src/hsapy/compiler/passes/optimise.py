@@ -28,7 +28,11 @@ _ALGEBRA = Rules(BASIC, MASKS, SUMS)
 Observer = Callable[[str, Kernel], None]
 
 
-def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = lambda _name, _kernel: None) -> Kernel:
+def ignore(_name: str, _kernel: Kernel) -> None:
+    pass
+
+
+def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) -> Kernel:
     """The promoted wave form, for one shape or for any. `observe` sees the kernel after each pass."""
     if shape:
         _fix_sizes(kernel, shape)

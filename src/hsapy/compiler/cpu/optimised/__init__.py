@@ -1,5 +1,7 @@
 """The optimising tier: vector code for one kernel and one shape of work-group."""
 
+from hsapy.compiler import llvm
+from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
 from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
@@ -9,17 +11,30 @@ from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.cpu.optimised.width import choose_lanes, widest
 from hsapy.compiler.ir import Kernel
-from hsapy.compiler.jobs import Shape
+from hsapy.compiler.jobs import Binary, Shape
 from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow
-from hsapy.compiler.passes.optimise import optimise, simplify
+from hsapy.compiler.passes.optimise import Observer, ignore, optimise, simplify
 from hsapy.compiler.passes.uniformity import mark_uniform
 
 _REGISTERS = {"x86-64-v3": (8, 16), "x86-64-v4": (16, 32), "aarch64": (4, 32)}  # The words in each, and how many.
+_PASSES = ("sroa", "simplify_cfg")  # Our own passes have done the rest.
 
 
-def _emit(kernel: Kernel, shape: Shape, cpu: str, lanes: int | None) -> tuple[str, Layout, int]:
-    kernel = optimise(kernel, shape)
+def compile_kernel(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None, observe: Observer = ignore) -> Binary:
+    """`lanes` overrides the width of a kernel whose lanes do not communicate. The kernel is used up."""
+    sites, size = tuple(kernel.sites), kernel.size()
+    text, layout, wave_bytes = _emit(kernel, shape, cpu, lanes, observe)
+    image = llvm.compile_image(text, cpu, _PASSES)
+    return Binary("optimised", image.code, image.symbols["entry"], layout.lanes, wave_bytes, 0, size, sites)
+
+
+def llvm_text(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None) -> str:
+    return llvm.optimised_text(_emit(kernel, shape, cpu, lanes, ignore)[0], cpu, _PASSES)
+
+
+def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer) -> tuple[str, Layout, int]:
+    kernel = optimise(kernel, shape, observe)
     if lanes_communicate(kernel):
         lanes = kernel.wave_size
     else:

@@ -14,6 +14,8 @@ from hsapy.compiler.passes.flatten import flatten_skips
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.passes.rewriter import Rewriter, Rules
 from hsapy.compiler.passes.rules.basic import BASIC
+from hsapy.compiler.passes.rules.choices import CHOICES
+from hsapy.compiler.passes.rules.floats import FLOATS
 from hsapy.compiler.passes.rules.masks import MASKS
 from hsapy.compiler.passes.rules.pairs import PAIRS
 from hsapy.compiler.passes.rules.sums import SUMS
@@ -22,8 +24,8 @@ from hsapy.compiler.passes.uniformity import mark_uniform, separate_steps
 from hsapy.compiler.passes.variables import promote
 
 # Reordering sums hides the halves of a 64-bit one, so it comes last.
-_RECOVERY = Rules(BASIC, MASKS, PAIRS)
-_ALGEBRA = Rules(BASIC, MASKS, SUMS)
+_RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS)
+_ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS)
 
 Observer = Callable[[str, Kernel], None]
 

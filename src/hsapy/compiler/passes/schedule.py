@@ -5,7 +5,7 @@ GPU compilers load early and compute late, since they have many registers and ke
 
 from collections import Counter
 
-from hsapy.compiler.ir import Access, Kernel, Value
+from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import operations as op
 
 
@@ -34,17 +34,21 @@ def delay_barriers(kernel: Kernel) -> None:
 
 
 def delay_loads(kernel: Kernel) -> None:
-    """Move each load of group memory down to its first use, or to the next effect."""
+    """Move each load down to its first use, or to the next effect."""
     for block in kernel.blocks:
         ordered: list[Value] = []
         held: dict[Value, None] = {}
         for value in block.values:
-            for load in list(held) if value.operation.kind == "effect" else value.args:
+            for load in list(held) if _orders_loads(value) else value.args:
                 if load in held:
                     ordered.append(load)
                     del held[load]
-            if value.operation is op.LOAD and value.attribute == Access("group"):
+            if value.operation is op.LOAD and value.attribute.space != "constant" and not value.attribute.coherent:
                 held[value] = None
             else:
                 ordered.append(value)
         block.values = [*ordered, *held]
+
+
+def _orders_loads(value: Value) -> bool:
+    return value.operation.kind == "effect" or (value.operation is op.LOAD and value.attribute.coherent)

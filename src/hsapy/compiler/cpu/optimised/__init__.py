@@ -21,7 +21,9 @@ _REGISTERS = {"x86-64-v3": (8, 16), "x86-64-v4": (16, 32), "aarch64": (4, 32)}  
 _PASSES = ("sroa", "simplify_cfg")  # Our own passes have done the rest.
 
 
-def compile_kernel(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None, observe: Observer = ignore) -> Binary:
+def compile_kernel(
+    kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None, observe: Observer = ignore
+) -> Binary:
     """`lanes` overrides the width of a kernel whose lanes do not communicate. The kernel is used up."""
     sites, size = tuple(kernel.sites), kernel.size()
     text, layout, wave_bytes = _emit(kernel, shape, cpu, lanes, observe)

@@ -9,6 +9,7 @@ from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Scope
 from hsapy.compiler.cpu.optimised.frames import Frames
 from hsapy.compiler.cpu.optimised.lanes import Lanes
 from hsapy.compiler.cpu.optimised.memory import Memory
+from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
@@ -30,7 +31,7 @@ class Body:
         self.checks = Checks(values)
         self.lanes = Lanes(self.checks)
         self.fallback = Fallback(self.checks)
-        self.memory = Memory(self.checks, self.fallback)
+        self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values))
         self.labels = {block: f"%block{number}" for number, block in enumerate(self.blocks)}
         self.resumptions = {block: number for number, block in enumerate(suspending, 1)}
         self.edges = {block: self.forms.new_section(block) for block in self.blocks}

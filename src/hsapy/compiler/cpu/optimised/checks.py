@@ -65,9 +65,9 @@ class Checks:
         bits = code.let(f"bitcast <{lanes} x i1> {self.values.booleans(code, vector)} to i{lanes}")
         return bits if lanes == 64 else code.let(f"zext i{lanes} {bits} to i64")
 
-    def _reduce(self, code: Section, mask: Value, logic: str) -> str:
+    def _reduce(self, code: Section, vector: str, logic: str) -> str:
         """Fold the vector to one register first, which is cheaper than collecting every bit."""
-        values, vector, lanes = self.values, self.values.vector(code, mask), self.values.lanes
+        values, lanes = self.values, self.values.lanes
         while lanes * values.mask_bits > 256:
             kind, lanes = f"<{lanes} x i{values.mask_bits}>", lanes // 2
             low, high = code.shuffle(kind, vector, range(lanes)), code.shuffle(kind, vector, range(lanes, 2 * lanes))
@@ -79,7 +79,13 @@ class Checks:
     def _compute_any(self, code: Section, mask: Value) -> str:
         if self._is_decidable(mask):
             return code.let(f"xor i1 {self.surely(code, mask, False)}, true")
-        return self._reduce(code, mask, "or")
+        if not self.strides.is_predictable(mask):
+            return self._reduce(code, self.values.vector(code, mask), "or")
+        full = self.surely(code, mask, True)
+        agree = code.let(f"or i1 {full}, {self.surely(code, mask, False)}")
+        return code.either(
+            agree, "i1", lambda: [full], lambda: [self._reduce(code, self.values.rare_vector(code, mask), "or")]
+        )[0]
 
     def _is_decidable(self, mask: Value) -> bool:
         """Whether `surely` is never false needlessly."""
@@ -106,7 +112,8 @@ class Checks:
             return code.let(f"or i1 {answers[0]}, {answers[-1]}")
         if strides.is_predictable(mask):
             return self._compare(code, operation, mask.args, truth)
-        return self._reduce(code, mask, "and") if truth else code.let(f"xor i1 {self._reduce(code, mask, 'or')}, true")
+        found = self._reduce(code, self.values.vector(code, mask), "and" if truth else "or")
+        return found if truth else code.let(f"xor i1 {found}, true")
 
     def _pattern(self, value: Value, by_rows: bool = False) -> Pattern:
         pattern = self.strides.likely(value)

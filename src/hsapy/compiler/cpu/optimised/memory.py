@@ -9,6 +9,7 @@ from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
 from hsapy.compiler.cpu.optimised.pieces import Fields, Piece
+from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.strides import Pattern
 from hsapy.compiler.ir import Value
@@ -18,11 +19,12 @@ ZEROS = "@zeros = internal constant i64 0"  # What a scalar load reads when it m
 
 
 class Memory:
-    def __init__(self, checks: Checks, fallback: Fallback) -> None:
+    def __init__(self, checks: Checks, fallback: Fallback, prefetcher: Prefetcher) -> None:
         self.checks = checks
         self.values = checks.values
         self.strides = checks.strides
         self.fallback = fallback
+        self.prefetcher = prefetcher
 
     def access(self, code: Section, bundle: Bundle) -> None:
         first = bundle.members[0]
@@ -91,6 +93,10 @@ class Memory:
             parts = [Piece(self._pointer(code, bundle, row), offsets[row]) for row in rows]
             if bundle.space != "group":
                 self.fallback.note_site(code, bundle.members[0], self._start(code, bundle))
+                for row in rows:
+                    self.prefetcher.fetch(
+                        code, bundle.root, row, [offset + bundle.displacement for offset in offsets[row]]
+                    )
             if is_load:
                 return pieces.read(code, parts, bundle.fields)
             data = [self.values.vector(code, member.args[1]) for member in bundle.members]

@@ -95,7 +95,7 @@ class Values:
     def compute_first(self, code: Section, value: Value, row: int) -> str:
         """Of a pure operation."""
         operands = [self.first(code, arg, row) for arg in value.args]
-        return _apply(code, value.operation, value.args[-1].bits, value.bits, 0, operands)
+        return apply(code, value.operation, value.args[-1].bits, value.bits, 0, operands)
 
     def compute_vector(self, code: Section, value: Value, operands: list[str]) -> str:
         """Of a pure operation."""
@@ -109,12 +109,12 @@ class Values:
         if operation is ar.SELECT or bits == 1 != result_bits:
             operands = [self.booleans(code, operands[0]), *operands[1:]]
         if bits == result_bits == 1:
-            return _apply(code, operation, self.mask_bits, self.mask_bits, self.lanes, operands)
-        result = _apply(code, operation, bits, result_bits, self.lanes, operands)
+            return apply(code, operation, self.mask_bits, self.mask_bits, self.lanes, operands)
+        result = apply(code, operation, bits, result_bits, self.lanes, operands)
         return self.from_booleans(code, result) if result_bits == 1 else result
 
 
-def _apply(code: Section, operation: Operation, bits: int, result_bits: int, lanes: int, operands: list[str]) -> str:
+def apply(code: Section, operation: Operation, bits: int, result_bits: int, lanes: int, operands: list[str]) -> str:
     types = Types(bits, result_bits, lanes)
     if operation.reads_floats:
         operands = [code.let(f"bitcast {types.int} {operand} to {types.float}") for operand in operands]

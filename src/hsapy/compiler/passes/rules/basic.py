@@ -3,7 +3,7 @@
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.ir.numbers import from_float, ones
+from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.passes.rewriter import Rewriter, Rules, is_argument_load
 
 BASIC = Rules()
@@ -161,8 +161,6 @@ def decided_comparison(r: Rewriter, value: Value) -> Value | None:
         return operation.evaluate(a.bits, 1, *(number if arg is other else arg.attribute for arg in (a, b)))
 
     match other:
-        case Value(ar.SELECT, (condition, Value(op.CONSTANT, _, first), Value(op.CONSTANT, _, second))):
-            return r.select(condition, r.constant(1, outcome(first)), r.constant(1, outcome(second)))
         case Value(ar.ZEXT | ar.SEXT as extend, (flag,)) if flag.bits == 1:
             held = ones(a.bits) if extend is ar.SEXT else 1
             return r.select(flag, r.constant(1, outcome(held)), r.constant(1, outcome(0)))
@@ -172,19 +170,6 @@ def decided_comparison(r: Rewriter, value: Value) -> Value | None:
     else:
         decided = outcome(0) == outcome(most) and (operation in (ar.ULT, ar.ULE) or r.facts.never_negative(other))
     return r.constant(1, outcome(0)) if decided else None
-
-
-@BASIC.on(ar.FDIV, ar.FNEG, ar.FABS)
-def exact_floats(r: Rewriter, value: Value) -> Value | None:
-    match value:
-        case Value(ar.FNEG, (Value(ar.FNEG, (a,)),)):
-            return a
-        case Value(ar.FABS, (Value(ar.FNEG | ar.FABS, (a,)),)):
-            return r.fabs(a)
-        case Value(ar.FDIV, (a, Value(op.CONSTANT, _, divisor))):
-            exponent = next((n for n in range(-32, 33) if from_float(2.0**n, a.bits) == divisor), None)
-            return None if exponent is None else r.fmul(a, 2.0**-exponent)
-    return None
 
 
 @BASIC.on(op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE)

@@ -1,6 +1,6 @@
 """Runs the instruction tests of a tinygrad checkout (test/amd/hw) on our translator, in place of its emulator.
 
-    python tests/suites/tinygrad_instructions.py CHECKOUT [--engine NAME] [PYTEST_OPTION...]
+python tests/suites/tinygrad_instructions.py CHECKOUT [--engine NAME] [PYTEST_OPTION...]
 """
 
 import ctypes
@@ -21,12 +21,12 @@ from engines import ENGINES
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject
 
 ROOM = 16384  # For the code of one test.
-ARCHITECTURES = {"rdna3": ("gfx1100", 32), "cdna": ("gfx942", 64)}
+PROCESSOR = "gfx1151"  # A few of the tests use the scalar float instructions.
 
 
-def code_object(code, processor, lanes):
+def code_object(code):
     """One empty kernel is assembled, and each test's code is written into a copy."""
-    empty = assemble(kernel_text("test", f".zero {ROOM}", processor, lanes), processor, lanes)
+    empty = assemble(kernel_text("test", f".zero {ROOM}", PROCESSOR), PROCESSOR)
     start = CodeObject(empty).code_sections[0].offset
     assert len(code) <= ROOM
     return empty[:start] + code + empty[start + len(code) :]
@@ -34,10 +34,9 @@ def code_object(code, processor, lanes):
 
 def emulator(engine):
     def run_asm(code, size, gx, gy, gz, lx, ly, lz, arguments, rsrc2=0, scratch_size=0, arch="rdna3"):
-        if arch not in ARCHITECTURES:
-            pytest.skip(f"{arch} is not a target")
-        processor, lanes = ARCHITECTURES[arch]
-        data = code_object(ctypes.string_at(code, size), processor, lanes)
+        if arch != "rdna3":
+            pytest.skip("the test is for gfx950 or gfx12, which are not targets")
+        data = code_object(ctypes.string_at(code, size))
         pointer = np.uint64(ctypes.c_uint64.from_address(arguments).value)
         shape = {"grid": (gx * lx, gy * ly, gz * lz), "group": (lx, ly, lz)}
         launch(engine, data, "test", pointer, group_bytes=65536, private_bytes=scratch_size, **shape)

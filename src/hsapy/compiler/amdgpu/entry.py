@@ -1,8 +1,7 @@
 """The registers that a wave starts with."""
 
-from hsapy.abi.apertures import PRIVATE_APERTURE
 from hsapy.compiler.amdgpu.isa.instruction import EXEC, VGPR
-from hsapy.compiler.amdgpu.wave import Wave
+from hsapy.compiler.amdgpu.wave import SCRATCH_RESOURCE, Wave
 from hsapy.compiler.ir import Value
 
 
@@ -29,8 +28,8 @@ def _scalar_input(w: Wave, name: str) -> list[Value]:
         case "preloaded":
             addresses = (w.plus(w.launch("kernarg"), 4 * word) for word in w.descriptor.preloaded_arguments)
             return [w.load("constant", 32, address) for address in addresses]
-        case "private_buffer":  # A buffer resource that starts at the private aperture.
-            return [w.constant(32, word) for word in (0, PRIVATE_APERTURE, -1, 0)]
+        case "private_buffer":
+            return [w.constant(32, word) for word in SCRATCH_RESOURCE]
         case "flat_scratch":
             return [w.constant(64, 0)]
     return [w.constant(32, 0)]  # The wave's offset in scratch: each wave has its own here.

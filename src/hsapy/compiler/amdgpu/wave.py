@@ -15,13 +15,16 @@ from hsapy.compiler.ir.arithmetic import FLUSH
 # Fields of the MODE register. Rounding and denormals have two bits for f32, then two for f16 and f64.
 ROUNDING, DENORMALS, DX10_CLAMP, IEEE, F16_OVERFLOW = 0x0F, 0xF0, 1 << 8, 1 << 9, 1 << 23
 
+# The buffer resource of private memory: swizzled, and with no base that a real buffer can have.
+SCRATCH_RESOURCE = (0, 0x8000_FFFF, 0xFFFF_FFFF, 0)
+
 _APERTURES = {
     isa.SHARED_BASE: GROUP_APERTURE << 32,
     isa.SHARED_LIMIT: GROUP_APERTURE << 32 | 0xFFFFFFFF,
     isa.PRIVATE_BASE: PRIVATE_APERTURE << 32,
     isa.PRIVATE_LIMIT: PRIVATE_APERTURE << 32 | 0xFFFFFFFF,
 }
-_WIDE = frozenset(("b64", "i64", "u64", "f64"))
+_WIDE = frozenset(("b64", "i64", "u64", "f64", "f32x2", "b32x2"))
 
 
 class Wave(Registers):
@@ -34,7 +37,7 @@ class Wave(Registers):
         self.descriptor = descriptor
         self.generation = program.generation
         self.mode = descriptor.mode  # Known while translating: a block is built anew for each mode that reaches it.
-        self.origins: dict[Value, tuple[Value, ...]] = {}  # The sources of results that later steps recognise.
+        self.origins: dict[tuple[str, Value], tuple[Value, ...]] = {}  # For `idioms`.
 
     def code_address(self, address: int) -> Value:
         return self.add(self.symbol(0), address)
@@ -48,7 +51,11 @@ class Wave(Registers):
 
     @cached_property
     def empties_scalar_cache(self) -> bool:
-        return not self.program.meanings.isdisjoint(("s_dcache_inv", "s_gl1_inv"))
+        return not self.program.meanings.isdisjoint(("s_dcache_inv", "s_dcache_wb", "s_gl1_inv"))
+
+    @cached_property
+    def has_stack(self) -> bool:
+        return "private_offset" in self.descriptor.scalar_inputs()
 
     # Operands
 
@@ -83,6 +90,8 @@ class Wave(Registers):
             literal = self.instruction.literal
             return self.constant(bits, {"f64": literal << 32, "i64": signed(literal, 32)}.get(type_name, literal))
         if code in isa.INLINE_FLOATS:
+            if type_name.endswith("32x2"):
+                return self.resize(self.constant(32, isa.INLINE_FLOATS[code]), bits)
             if type_name.startswith("bf16"):
                 return self.lshr(self.constant(32, isa.INLINE_FLOATS[code]), 16)
             half = type_name.startswith("f16") or type_name == "b16"
@@ -98,10 +107,17 @@ class Wave(Registers):
     def half(self, word: Value, high: int) -> Value:
         return self.high(word) if high else self.low(word)
 
+    def words_of(self, value: Value) -> list[Value]:
+        return [self.low(value), self.high(value)] if value.bits == 64 else [value]
+
+    def with_half(self, register: int, high: int, value: Value) -> Value:
+        """What a vector register holds once 16 bits of it are written."""
+        clears = self.instruction.clears_rest
+        other = self.constant(16, 0) if clears else self.half(self.vector(register), not high)
+        return self.pack(other, value) if high else self.pack(value, other)
+
     def set_half(self, register: int, high: int, value: Value) -> None:
-        """Write 16 bits of a vector register, and keep the rest."""
-        other = self.half(self.vector(register), not high)
-        self.set_vector(register, self.pack(other, value) if high else self.pack(value, other))
+        self.set_vector(register, self.with_half(register, high, value))
 
     def set_vectors(self, register: int, values: Sequence[Value]) -> None:
         for value in values:

@@ -82,13 +82,13 @@ def vop2(opcode: Opcode, bits: int) -> Instruction:
     return instruction
 
 
-def _three_sources(opcode: Opcode, encoding: str, bits: int) -> Instruction:
+def three_sources(opcode: Opcode, encoding: str, bits: int) -> Instruction:
     fields = (bits >> 32 & 511, bits >> 41 & 511, bits >> 50 & 511)
     return make(opcode, encoding, 8, bits, _vector_destination(opcode, bits & 255), fields)
 
 
 def vop3(opcode: Opcode, bits: int) -> Instruction:
-    instruction = _three_sources(opcode, "VOP3", bits)
+    instruction = three_sources(opcode, "VOP3", bits)
     if opcode.carries:
         instruction.carry = bits >> 8 & 127
         bits &= ~0x7F00
@@ -100,7 +100,7 @@ def vop3(opcode: Opcode, bits: int) -> Instruction:
 
 
 def vop3p(opcode: Opcode, bits: int) -> Instruction:
-    instruction = _three_sources(opcode, "VOP3P", bits)
+    instruction = three_sources(opcode, "VOP3P", bits)
     instruction.modified = True
     instruction.neg, instruction.op_sel, instruction.clamp = bits >> 61 & 7, bits >> 11 & 7, bits >> 15 & 1
     instruction.op_sel_hi = bits >> 59 & 3 | bits >> 12 & 4
@@ -123,7 +123,7 @@ def set_flags(instruction: Instruction, bits: int, positions: dict[str, int]) ->
     """Name the one-bit fields of a memory instruction that are set."""
     instruction.flags = flags = tuple([name for name, position in positions.items() if bits >> position & 1])
     instruction.returns = "glc" in flags or "sc0" in flags
-    instruction.coherent = instruction.returns or "sc1" in flags
+    instruction.coherent = instruction.returns or "sc1" in flags or "scc" in flags
     return instruction
 
 

@@ -40,12 +40,21 @@ class Dpp(NamedTuple):
     bank_mask: int = 15
 
 
+class Sdwa(NamedTuple):
+    """Which part of each operand is used: bytes 0 to 3, then halves 0 and 1, then the whole."""
+
+    sources: tuple[int, int]
+    signed: int  # A bit for each source.
+    destination: int = 6
+    rest: int = 0  # What the rest of the destination gets: zeros, the sign, or what it had.
+
+
 class Instruction:
     """It holds no address, so equal bytes share one object. Modifiers are 0 unless the encoding sets them.
 
     The sources of memory instructions are, with NULL for any that is absent:
 
-        SMEM          base, offset
+        SMEM          base, data, offset
         DS            address, data, second data
         FLAT          address, data, scalar base
         MUBUF, MTBUF  index and offset, data, resource, scalar offset
@@ -63,6 +72,10 @@ class Instruction:
     neg_hi = op_sel_hi = 0
     clamp = omod = 0
     dpp: Dpp | None = None
+    sdwa: Sdwa | None = None
+    broadcast = (0, 0, 0)  # MFMA's cbsz, abid and blgp.
+    clears_rest = False  # Whether a result of 16 bits clears the other half of its register.
+    writes_exec = False  # As well as the destination.
 
     offset = 0
     flags: tuple[str, ...] = ()  # Such as "glc" and "offen", as the assembler spells them.
@@ -74,6 +87,11 @@ class Instruction:
         self.opcode = opcode
         self.destination = destination
         self.sources = sources
+
+    @property
+    def to_group(self) -> bool:
+        """Whether a load goes straight to group memory."""
+        return "lds" in self.flags or "_lds_" in self.opcode.meaning
 
 
 def signed(value: int, bits: int) -> int:

@@ -1,10 +1,11 @@
 """Instructions as text that LLVM's assembler reads back."""
 
+import re
 from collections.abc import Iterator
 
 from hsapy.compiler.amdgpu.isa import instruction as isa
 from hsapy.compiler.amdgpu.isa.generation import Generation
-from hsapy.compiler.amdgpu.isa.instruction import AGPR, NULL, VGPR, Dpp, Instruction, signed
+from hsapy.compiler.amdgpu.isa.instruction import AGPR, NULL, VGPR, Dpp, Instruction, Sdwa, signed
 from hsapy.compiler.amdgpu.isa.signatures import registers
 
 _NAMES = {
@@ -15,10 +16,15 @@ _NAMES = {
     **dict(enumerate(("src_vccz", "src_execz", "src_scc"), isa.VCCZ)),
 }
 _FILES = ((AGPR, "a"), (VGPR, "v"), (isa.TRAP_TEMPORARIES, "ttmp"), (0, "s"))
-_BARE = ("s_endpgm", "s_barrier", "s_code_end", "s_wait_idle", "s_wakeup", "s_icache_inv", "s_ttracedata")
-_UNSUFFIXED = ("v_readfirstlane", "v_swap", "v_permlane64", "v_fmaak", "v_fmamk", "v_pk_fmac", "v_dot2acc")
-_ROW_CONTROLS = {0x10: "row_shl", 0x11: "row_shr", 0x12: "row_ror", 0x15: "row_share", 0x16: "row_xmask"}
-_FIXED_CONTROLS = {0x140: "row_mirror", 0x141: "row_half_mirror"}
+_BARE = ("s_endpgm", "s_barrier", "s_code_end", "s_wait_idle", "s_wakeup", "s_icache_inv", "s_set_gpr_idx_off")
+_UNSUFFIXED = re.compile(r"v_(readfirstlane|swap|permlane64|(fma|mad)[am]k|pk_fmac|dot2acc|accvgpr)")
+_ROW_CONTROLS = {0x10: "row_shl", 0x11: "row_shr", 0x12: "row_ror", 0x15: "", 0x16: "row_xmask"}
+_FIXED_CONTROLS = {
+    **{0x130: "wave_shl:1", 0x134: "wave_rol:1", 0x138: "wave_shr:1", 0x13C: "wave_ror:1"},
+    **{0x140: "row_mirror", 0x141: "row_half_mirror", 0x142: "row_bcast:15", 0x143: "row_bcast:31"},
+}
+_PARTS = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "RESERVED")
+_RESTS = ("PAD", "SEXT", "PRESERVE", "RESERVED")
 
 
 def _bit_list(name: str, bits: int, count: int, default: int = 0) -> list[str]:
@@ -26,19 +32,26 @@ def _bit_list(name: str, bits: int, count: int, default: int = 0) -> list[str]:
     return [f"{name}:[{','.join(str(bits >> i & 1) for i in range(count))}]"] if (bits ^ default) & used else []
 
 
-def _dpp_words(dpp: Dpp) -> Iterator[str]:
+def _dpp_words(dpp: Dpp, share_name: str) -> Iterator[str]:
     if dpp.eight:
         yield f"dpp8:[{','.join(str(dpp.control >> 3 * lane & 7) for lane in range(8))}]"
     else:
         if dpp.control < 0x100:
             yield f"quad_perm:[{','.join(str(dpp.control >> 2 * lane & 3) for lane in range(4))}]"
         elif dpp.control >> 4 in _ROW_CONTROLS:
-            yield f"{_ROW_CONTROLS[dpp.control >> 4]}:{dpp.control & 15}"
+            yield f"{_ROW_CONTROLS[dpp.control >> 4] or share_name}:{dpp.control & 15}"
         else:
             yield _FIXED_CONTROLS.get(dpp.control, f"dpp_ctrl:{dpp.control:#x}")
         yield f"row_mask:{dpp.row_mask:#x} bank_mask:{dpp.bank_mask:#x}" + " bound_ctrl:1" * dpp.zero_missing
     if dpp.fetch_inactive:
         yield "fi:1"
+
+
+def _sdwa_words(instruction: Instruction, sdwa: Sdwa) -> Iterator[str]:
+    if instruction.opcode.result != "mask" and not instruction.opcode.name.endswith("8"):
+        yield f"dst_sel:{_PARTS[sdwa.destination]} dst_unused:UNUSED_{_RESTS[sdwa.rest]}"
+    for index, part in enumerate(sdwa.sources[: len(instruction.sources)]):
+        yield f"src{index}_sel:{_PARTS[part]}"
 
 
 class Printer:
@@ -57,7 +70,7 @@ class Printer:
         opcode, encoding = instruction.opcode, instruction.encoding
         name, modifiers = opcode.name, []
         if encoding == "MIMG" or (encoding != "SOPP" and encoding != "SOPK" and not (opcode.result or opcode.types)):
-            return name
+            return " ".join((name, *instruction.flags))
         if encoding in self._memory_operands:
             operands = self._memory_operands[encoding](instruction)
             modifiers = self._memory_modifiers(instruction)
@@ -83,7 +96,7 @@ class Printer:
     def _arithmetic(self, instruction: Instruction) -> list[str]:
         opcode = instruction.opcode
         operands = []
-        if opcode.result and not (instruction.destination == isa.EXEC and opcode.name.startswith("v_cmpx")):
+        if opcode.result and (instruction.writes_exec or not opcode.name.startswith("v_cmpx")):
             operands.append(self._half(instruction, 3, instruction.destination, opcode.result))
         if opcode.carries:
             operands.append(self._operand(instruction.carry, "mask"))
@@ -104,6 +117,8 @@ class Printer:
             text = hex(instruction.immediate if instruction.size == 4 else instruction.literal)
         else:
             text = self._half(instruction, index, code, instruction.opcode.types[index])
+        if instruction.sdwa and instruction.sdwa.signed >> index & 1:
+            text = f"sext({text})"
         if instruction.abs >> index & 1:
             text = f"|{text}|"
         if instruction.neg >> index & 1 and (instruction.encoding != "VOP3P" or "_mix" in instruction.opcode.name):
@@ -121,8 +136,8 @@ class Printer:
             register = f"hwreg({immediate & 63}, {immediate >> 6 & 31}, {(immediate >> 11) + 1})"
             return [*operands, register] if instruction.opcode.result else [register, *operands]
         if instruction.encoding == "SOPP":
-            return [] if name.removesuffix("_saved") in _BARE and not immediate else [hex(immediate)]
-        if name.startswith(("s_waitcnt", "s_sendmsg", "s_version")):
+            return [] if (name.startswith(_BARE) or name == "s_ttracedata") and not immediate else [hex(immediate)]
+        if name.startswith(("s_waitcnt", "s_sendmsg", "s_version", "s_set_gpr_idx_on")):
             operands.append(hex(immediate))
         return operands
 
@@ -138,9 +153,11 @@ class Printer:
         name, encoding = instruction.opcode.name, instruction.encoding
         if encoding == "VOPD":
             return f"v_dual_{name[2:]}"
+        if instruction.sdwa:
+            return f"{name}_sdwa"
         if instruction.dpp:
             return name + ("_e64_dpp" if encoding.startswith("VOP3") else "_dpp")
-        if instruction.opcode.format.startswith("VOP3") or name.startswith(_UNSUFFIXED):
+        if instruction.opcode.format in ("VOP3", "VOP3P", "VINTERP") or _UNSUFFIXED.match(name):
             return name
         return name + ("_e64" if encoding == "VOP3" else "_e32")
 
@@ -152,18 +169,27 @@ class Printer:
             words += _bit_list("op_sel_hi", instruction.op_sel_hi, count, 0 if "_mix" in name else 7)
             if "_mix" not in name:
                 words += _bit_list("neg_lo", instruction.neg, count) + _bit_list("neg_hi", instruction.neg_hi, count)
+        elif instruction.encoding == "MAI":
+            words += (f"{key}:{n}" for key, n in zip(("cbsz", "abid", "blgp"), instruction.broadcast, strict=True) if n)
+        elif "_sr_" in name:
+            words += _bit_list("op_sel", instruction.op_sel, 4)
         elif "permlane" in name:
             words += _bit_list("op_sel", instruction.op_sel, 2)
         elif instruction.encoding == "VOP3":
             halves = instruction.op_sel & (1 << count) - 1 | instruction.op_sel >> 3 << count
             words += _bit_list("op_sel", halves, count + 1)
         words += ("clamp" * instruction.clamp, ("", "mul:2", "mul:4", "div:2")[instruction.omod])
-        return [*words, *_dpp_words(instruction.dpp)] if instruction.dpp else words
+        if instruction.sdwa:
+            words += _sdwa_words(instruction, instruction.sdwa)
+        if instruction.dpp:
+            words += _dpp_words(instruction.dpp, self._generation.row_share_name)
+        return words
 
     def _data(self, instruction: Instruction) -> tuple[list[str], list[str]]:
         """What a memory instruction gives, and what it takes."""
         opcode = instruction.opcode
         gives = opcode.result and (instruction.returns or "_atomic_" not in opcode.name)
+        gives = gives and not instruction.to_group
         taken = zip(instruction.sources[1:], opcode.types, strict=False)
         return (
             [self._operand(instruction.destination, opcode.result)] if gives else [],
@@ -174,13 +200,18 @@ class Printer:
         return "off" if code == NULL else self._operand(code, type_name)
 
     def _scalar_memory(self, instruction: Instruction) -> list[str]:
-        base, offset = instruction.sources
+        base, _, offset = instruction.sources
+        given, taken = self._data(instruction)
+        if "time" in instruction.opcode.name:
+            return given
         base_type = "b128" if "buffer" in instruction.opcode.name else "b64"
         last = hex(instruction.offset) if offset == NULL else self._operand(offset)
-        return [*self._data(instruction)[0], self._operand(base, base_type), last]
+        return [*(taken or given), self._operand(base, base_type), last]
 
     def _group_memory(self, instruction: Instruction) -> list[str]:
         given, taken = self._data(instruction)
+        if "gws" in instruction.opcode.name:
+            return [self._operand(instruction.sources[0])]
         addressed = not any(word in instruction.opcode.name for word in ("addtid", "append", "consume"))
         return given + [self._operand(instruction.sources[0])] * addressed + taken
 
@@ -203,9 +234,9 @@ class Printer:
         offsets = {"offset": offset}
         if "2addr" in instruction.opcode.meaning:
             offsets = {"offset0": offset & 255, "offset1": offset >> 8}
-        elif instruction.encoding == "SMEM" and instruction.sources[1] == NULL:
+        elif instruction.encoding == "SMEM" and instruction.sources[2] == NULL:
             offsets = {}
-        words = [f"format:{instruction.buffer_format}"] * (instruction.encoding == "MTBUF")
+        words = [f"format:{instruction.immediate}"] * (instruction.encoding == "MTBUF")
         words += (flag for flag in instruction.flags if flag.endswith("en"))
         words += (f"{name}:{value}" for name, value in offsets.items() if value)
         return words + [flag for flag in instruction.flags if not flag.endswith("en")]

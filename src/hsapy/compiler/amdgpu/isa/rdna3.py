@@ -1,9 +1,10 @@
-"""The encodings of RDNA3 (gfx11)."""
+"""The encodings of RDNA 3 (gfx110x) and RDNA 3.5 (gfx115x)."""
 
 from hsapy.compiler.amdgpu.isa import formats
 from hsapy.compiler.amdgpu.isa import rdna3_opcodes as opcodes
 from hsapy.compiler.amdgpu.isa.generation import Generation, Reader
 from hsapy.compiler.amdgpu.isa.instruction import EXEC, NULL, VCC, VGPR, Instruction, Opcode, signed
+from hsapy.compiler.amdgpu.isa.table import Table
 
 _SIXTEEN_BITS = frozenset(("b16", "i16", "u16", "f16"))
 _HIGH_HALF = VGPR + 128
@@ -63,7 +64,7 @@ def _vopd(bits: int) -> Instruction:
 
 
 def _smem(bits: int) -> Instruction:
-    sources = (2 * (bits & 63), bits >> 57 & 127)
+    sources = (2 * (bits & 63), NULL, bits >> 57 & 127)
     instruction = formats.memory(opcodes.SMEM[bits >> 18 & 255], bits >> 6 & 127, sources, signed(bits >> 32, 21))
     return formats.set_flags(instruction, bits, _SCALAR_FLAGS)
 
@@ -86,7 +87,7 @@ def _buffer(opcode: Opcode, bits: int) -> Instruction:
     address = VGPR + (bits >> 32 & 255) if bits >> 54 & 3 else NULL
     instruction = formats.memory(opcode, data, (address, data, 4 * (bits >> 48 & 31), bits >> 56 & 255), bits & 0xFFF)
     if opcode.format == "MTBUF":
-        instruction.buffer_format = bits >> 19 & 127
+        instruction.buffer_format = instruction.immediate = bits >> 19 & 127
     return formats.set_flags(instruction, bits, _BUFFER_FLAGS)
 
 
@@ -96,23 +97,28 @@ def _image(bits: int) -> Instruction:
     return instruction
 
 
-FORMATS: dict[str, Reader] = {
-    "0": lambda bits: _short_vector(opcodes.VOP2[bits >> 25 & 63], bits),
-    "0111110": _vopc,
-    "0111111": lambda bits: _short_vector(opcodes.VOP1[bits >> 9 & 255], bits),
-    "10": lambda bits: formats.sop2(opcodes.SOP2[bits >> 23 & 127], bits),
-    "1011": lambda bits: formats.sopk(opcodes.SOPK[bits >> 23 & 31], bits),
-    "101111101": lambda bits: formats.sop1(opcodes.SOP1[bits >> 8 & 255], bits),
-    "101111110": lambda bits: formats.sop2(opcodes.SOPC[bits >> 16 & 127], bits),
-    "101111111": lambda bits: formats.sopp(opcodes.SOPP[bits >> 16 & 127], bits),
-    "110010": _vopd,
-    "11001100": lambda bits: formats.vop3p(opcodes.VOP3P[bits >> 16 & 127], bits),
-    "110101": _vop3,
-    "110110": lambda bits: formats.ds(opcodes.DS[bits >> 18 & 255], bits, gds_bit=17),
-    "110111": _flat,
-    "111000": lambda bits: _buffer(opcodes.MUBUF[bits >> 18 & 255], bits),
-    "111010": lambda bits: _buffer(opcodes.MTBUF[bits >> 15 & 15], bits),
-    "111100": _image,
-    "111101": _smem,
-}
-GENERATION = Generation(FORMATS, wait_counters={"vmcnt": 0xFC00, "expcnt": 0x0007, "lgkmcnt": 0x03F0})
+def _generation(tables: dict[str, Table]) -> Generation:
+    readers: dict[str, Reader] = {
+        "0": lambda bits: _short_vector(opcodes.VOP2[bits >> 25 & 63], bits),
+        "0111110": _vopc,
+        "0111111": lambda bits: _short_vector(opcodes.VOP1[bits >> 9 & 255], bits),
+        "10": lambda bits: formats.sop2(tables["SOP2"][bits >> 23 & 127], bits),
+        "1011": lambda bits: formats.sopk(opcodes.SOPK[bits >> 23 & 31], bits),
+        "101111101": lambda bits: formats.sop1(tables["SOP1"][bits >> 8 & 255], bits),
+        "101111110": lambda bits: formats.sop2(tables["SOPC"][bits >> 16 & 127], bits),
+        "101111111": lambda bits: formats.sopp(tables["SOPP"][bits >> 16 & 127], bits),
+        "110010": _vopd,
+        "11001100": lambda bits: formats.vop3p(opcodes.VOP3P[bits >> 16 & 127], bits),
+        "11001101": lambda bits: formats.vop3(opcodes.VINTERP[bits >> 16 & 127], bits & ~0x700),
+        "110101": _vop3,
+        "110110": lambda bits: formats.ds(opcodes.DS[bits >> 18 & 255], bits, gds_bit=17),
+        "110111": _flat,
+        "111000": lambda bits: _buffer(opcodes.MUBUF[bits >> 18 & 255], bits),
+        "111010": lambda bits: _buffer(opcodes.MTBUF[bits >> 15 & 15], bits),
+        "111100": _image,
+        "111101": _smem,
+    }
+    return Generation(tables, readers, wait_counters={"vmcnt": 0xFC00, "expcnt": 0x0007, "lgkmcnt": 0x03F0})
+
+
+RDNA3, RDNA3_5 = _generation(opcodes.RDNA3), _generation(opcodes.RDNA3_5)

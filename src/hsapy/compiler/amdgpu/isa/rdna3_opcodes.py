@@ -1,4 +1,4 @@
-"""The opcodes of RDNA3 (gfx11), in the notation of `table`."""
+"""The opcodes of RDNA 3 (gfx110x) and RDNA 3.5 (gfx115x), in the notation of `table`."""
 
 from hsapy.compiler.amdgpu.isa.table import Table
 
@@ -77,6 +77,7 @@ VOP3P = Table("VOP3P", "v_", """
     /2 1 pk_mul_lo_u16 pk_{add,sub}_i16 pk_{lshl,lshr}rev_b16 pk_{ashrrev,max,min}_i16 10 pk_{add,sub,max,min}_u16
     15 pk_{add,mul,min,max}_f16
 """)  # fmt: skip
+VINTERP = Table("VINTERP", "v_", "/3 0 interp_p{10,2}_f32 interp_p{10,2}_f16_f32 interp_p{10,2}_rtz_f16_f32")
 VOPD = Table("VOPD", "v_", """
     /2 0 {fmac,fmaak,fmamk,mul,add,sub,subrev,mul_dx9_zero}_f32 /1 mov_b32 /2 cndmask_b32 {max,min}_f32
     12 dot2acc_f32_{f16,bf16} 16 add_nc_u32 {lshlrev,and}_b32
@@ -123,3 +124,19 @@ MIMG = Table("MIMG", "image_", """
     64 sample{,_c}{,_d,_b}_cl sample{,_c}{,_d,_b}_cl_o 84 sample_c_d_cl_g16
     85 sample{,_c}_d_cl_o_g16 95 sample_d_cl_g16 gather4_{cl,b_cl,c_cl,c_l,c_b,c_b_cl} 144 gather4h
 """)  # fmt: skip
+
+RDNA3 = {name: table for name, table in vars().items() if isinstance(table, Table)}
+RDNA3_5 = RDNA3 | {
+    "SOP1": SOP1.extended("""
+        96 {ceil,floor,trunc,rndne}_f32 cvt_f32_{i,u}32 cvt_{i32,u32,f16}_f32 cvt{,_hi}_f32_f16
+        107 {ceil,floor,trunc,rndne}_f16
+    """),
+    "SOP2": SOP2.extended("""
+        64 {add,sub,min,max,mul,fmaak,fmamk,fmac}_f32 cvt_pk_rtz_f16_f32 {add,sub,min,max,mul,fmac}_f16
+    """),
+    "SOPC": SOPC.extended("""
+        65 cmp_{lt,eq,le,gt,lg,ge,o,u,nge,nlg,ngt,nle,neq,nlt}_f32
+        81 cmp_{lt,eq,le,gt,lg,ge,o,u,nge,nlg,ngt,nle,neq,nlt}_f16
+    """),
+    "SOPP": SOPP.extended("19 singleuse_vdst=nop"),
+}

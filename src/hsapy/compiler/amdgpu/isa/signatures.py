@@ -9,12 +9,15 @@ import re
 from functools import cache
 
 from hsapy.compiler.amdgpu.isa.instruction import Opcode
+from hsapy.compiler.amdgpu.isa.matrices import shape_of
 
 _TYPE = re.compile(r"_((?:b|i|u|f|bf|iu)\d+)(?=_|$)")
 _LISTED = {
-    "=": "v_nop v_pipeflush v_illegal s_version s_gl1_inv s_dcache_inv buffer_gl0_inv buffer_gl1_inv ds_nop",
+    "=": "v_nop v_pipeflush v_illegal s_version s_gl1_inv s_dcache_inv buffer_gl0_inv buffer_gl1_inv ds_nop "
+    "s_dcache_wb",
     "T =": "s_getpc s_getreg s_call s_sendmsg_rtn",
-    "= T": "s_setpc s_rfe s_setreg",
+    "b64 =": "s_memtime s_memrealtime",
+    "= T": "s_setpc s_rfe s_setreg s_set_gpr_idx_idx s_set_gpr_idx_on ds_gws_init ds_gws_barrier",
     "= b32": "s_waitcnt_vscnt s_waitcnt_vmcnt s_waitcnt_expcnt s_waitcnt_lgkmcnt",
     "= #": "s_setreg_imm32",
     "= T T": "s_cmp",
@@ -27,9 +30,9 @@ _LISTED = {
     "T = u32 @": "s_bitset0 s_bitset1",
     "T = T u32": "s_lshl s_lshr s_ashr s_bfe v_trig_preop",
     "T = u32 u32": "s_bfm",
-    "T = T T @": "s_fmac v_fmac v_fmac_dx9_zero",
-    "T = T # T": "s_fmamk v_fmamk",
-    "T = T T #": "s_fmaak v_fmaak",
+    "T = T T @": "s_fmac v_fmac v_fmac_dx9_zero v_mac",
+    "T = T # T": "s_fmamk v_fmamk v_madmk",
+    "T = T T #": "s_fmaak v_fmaak v_madak",
     "T = T T mask": "v_cndmask",
     "T+ = T T": "v_add_co v_sub_co v_subrev_co",
     "T+ = T T mask": "v_add_co_ci v_sub_co_ci v_subrev_co_ci",
@@ -42,7 +45,15 @@ _LISTED = {
     "T = T i32": "v_ldexp",
     "T = T i16": "v_ldexp_f16",
     "T = u32 T": "v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64",
-    "f32 = u32": "v_cvt_ubyte0 v_cvt_ubyte1 v_cvt_ubyte2 v_cvt_ubyte3 v_cvt_off s_cvt_hi",
+    "f32 = u32": "v_cvt_ubyte0 v_cvt_ubyte1 v_cvt_ubyte2 v_cvt_ubyte3 v_cvt_off s_cvt_hi v_cvt_fp8 v_cvt_f32_bf8",
+    "b64 = u32": "v_cvt_pk_f32_fp8 v_cvt_pk_f32_bf8",
+    "b16 = f32 f32": "v_cvt_pk_fp8_f32 v_cvt_pk_bf8_f32",
+    "b32 = f32 u32": "v_cvt_sr_fp8_f32 v_cvt_sr_bf8_f32",
+    "u32 = f32 u32 @": "v_cvt_pkaccum",
+    "u64 = u64 u32 u64": "v_lshl_add_u64",
+    "i32 = u32 u32 @": "v_dot4acc v_dot8acc",
+    "f32 = f16 f32 f16": "v_interp_p10_f16_f32 v_interp_p10_rtz",
+    "f16 = f16 f32 f32": "v_interp_p2_f16_f32 v_interp_p2_rtz",
     "b16 = b32": "v_sat_pk",
     "b32 = T T": "v_cvt_pk v_cvt_pk_rtz s_cvt_pk_rtz v_cvt_pk_norm",
     "b32 = b32 b32": "s_pack_ll s_pack_lh s_pack_hl s_pack_hh",
@@ -99,6 +110,8 @@ def _signature(meaning: str, format_name: str, source_count: int) -> str:
     for key in (meaning, stem(meaning), comparison):
         if key in _SIGNATURES:
             return _SIGNATURES[key]
+    if "mfma" in meaning:
+        return shape_of(meaning).signature
     if format_name in _MEMORY_FORMATS:
         return _memory_signature(meaning, format_name)
     if meaning.startswith("v_pk_"):
@@ -113,11 +126,11 @@ def _memory_signature(meaning: str, format_name: str) -> str:
     if "format" in words:
         data = f"b{16 if 'd16' in words else 32}x{len(words[-1])}"
     if "load" in words:
-        return "=" if "lds" in words else f"{data}{'x2' * ('2addr' in words)} ="
+        return f"{data}{'x2' * ('2addr' in words)} ="
     if "store" in words:
         return "=" + f" {data}" * (2 if "2addr" in words else 1)
     if format_name != "DS":
         return "T = Tx2" if "cmpswap" in words else "T = T"
     if "2addr" in words:
         return "Tx2 = T T"
-    return f"{'T' * ('rtn' in words)} = T{' T' * (words[1] in ('mskor', 'cmpstore'))}"
+    return f"{'T' * ('rtn' in words)} = T{' T' * (words[1] in ('mskor', 'cmpstore', 'cmpst'))}"

@@ -5,15 +5,18 @@ from hsapy.compiler.amdgpu.semantics import (  # noqa: F401  Each registers its 
     compare,
     conversion,
     division,
+    eight_bit,
     floating,
     formatted,
     group,
     integer,
     lanes,
-    matrix,
     memory,
+    mfma,
     packed,
     scalar,
+    scalar_float,
+    wmma,
 )
 from hsapy.compiler.amdgpu.semantics.registry import handler_of
 from hsapy.compiler.amdgpu.semantics.system import IGNORED

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from hsapy.compiler.amdgpu.isa.instruction import Instruction, Opcode
+from hsapy.compiler.amdgpu.isa.instruction import M0, VGPR, Instruction, Opcode
 from hsapy.compiler.amdgpu.isa.signatures import name_types
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Atomic, Space, Value, Variable
@@ -16,6 +16,7 @@ Place = Callable[[int, int, Access], Value | None]
 
 _ATOMICS: dict[str, Atomic] = {
     **{"add": "add", "sub": "sub", "csub": "sub_sat", "inc": "inc", "dec": "dec", "add_f": "fadd"},
+    **{"pk_f": "fadd2", "pk_bf": "bfadd2"},
     **{"and": "and", "or": "or", "xor": "xor", "swap": "swap", "storexchg": "swap"},
     **{"min_i": "smin", "min_u": "umin", "min_f": "fmin", "max_i": "smax", "max_u": "umax", "max_f": "fmax"},
 }
@@ -34,7 +35,7 @@ class Data(NamedTuple):
 def data_of(opcode: Opcode) -> Data:
     words = opcode.meaning.split("_")
     type_name = name_types(opcode.meaning)[-1]
-    verb = words[2] if words[1] in ("atomic", "buffer") else words[1]
+    verb = next(word for word in words[1:] if word not in ("atomic", "buffer"))
     kind = type_name.rstrip("0123456789")
     return Data(verb, kind, int(type_name[len(kind) :]), int("hi" in words) if "d16" in words else None)
 
@@ -68,7 +69,10 @@ def store_value(w: Wave, place: Place, step: int, value: Value) -> None:
 def load(w: Wave, instruction: Instruction, place: Place, register: int, *, words: bool = False) -> None:
     data = data_of(instruction.opcode)
     values = load_values(w, place, data.bits, coherent=instruction.coherent, words=words)
-    if data.half is not None:
+    if instruction.to_group:
+        address = w.add(w.plus(w.field(w.scalar(M0), 0, 16), instruction.offset), w.shl(w.lane_id(), 2))
+        w.store("group", address, w.resize(values[0], 32, signed=data.kind == "i"), w.lanes())
+    elif data.half is not None:
         w.set_half(register, data.half, w.resize(values[0], 16, signed=data.kind == "i"))
     elif data.bits < 32:
         w.set_vector(register, w.resize(values[0], 32, signed=data.kind == "i"))
@@ -116,7 +120,7 @@ def atomic(w: Wave, data: Data, place: Place, operand: Value, expected: Value | 
 
 
 def transfer(w: Wave, instruction: Instruction, place: Place, *, words: bool = False) -> None:
-    """Any load, store or atomic of the flat and buffer families."""
+    """Any load, store or atomic of the flat and buffer families, or a scalar store or atomic."""
     data, source = data_of(instruction.opcode), instruction.sources[1]
     if data.verb == "load":
         load(w, instruction, place, instruction.destination, words=words)
@@ -126,5 +130,7 @@ def transfer(w: Wave, instruction: Instruction, place: Place, *, words: bool = F
         type_name = instruction.opcode.result
         expected = w.read(source + data.bits // 32, type_name) if data.verb == "cmpswap" else None
         old = atomic(w, data, place, w.read(source, type_name), expected)
-        if instruction.returns:
+        if instruction.returns and instruction.destination < VGPR:
+            w.set_scalar(instruction.destination, w.read_lane(old, 0))
+        elif instruction.returns:
             w.set_vector(instruction.destination, old)

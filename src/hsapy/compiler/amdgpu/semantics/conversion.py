@@ -77,6 +77,6 @@ lanewise("v_cvt_off_f32_i4", lambda w, a: w.fmul(w.to_float(w.field(a, 0, 4, sig
 lanewise("v_cvt_pk_rtz_f16_f32", _pairwise(_truncated_half))
 lanewise("v_cvt_pk_u16_u32", _pairwise(lambda w, a: w.low(w.umin(a, 0xFFFF))))
 lanewise("v_cvt_pk_i16_i32", _pairwise(partial(bits.saturated, bits=16, signed=True)))
-lanewise("v_cvt_pk_u8_f32", _insert_byte)
+lanewise("v_cvt_pk{,accum}_u8_f32", _insert_byte)
 lanewise("v_sat_pk_u8_i16", _saturate_halves)
 lanewise("v_pack_b32_f16", Wave.pack)

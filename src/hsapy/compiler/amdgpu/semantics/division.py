@@ -6,11 +6,11 @@ the manual has it. Where they come together in that way, the last one simply div
 
 from hsapy.compiler.amdgpu.isa.instruction import VCC
 from hsapy.compiler.amdgpu.registers import Later
+from hsapy.compiler.amdgpu.semantics import idioms
 from hsapy.compiler.amdgpu.semantics.floating import fma, narrow
 from hsapy.compiler.amdgpu.semantics.vector import carrying, lanewise
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Value
-from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir.numbers import FRACTION_BITS
 from hsapy.compiler.routines import floats
 
@@ -40,7 +40,7 @@ def _scale(w: Wave, a: Value, denominator: Value, numerator: Value) -> tuple[Val
     factor = choose(huge, choose(is_denominator, up, 1.0), choose(tiny, of_tiny, factor))
     zero = w.or_(w.feq(numerator, 0.0), w.feq(denominator, 0.0))
     result = w.select(zero, _default_nan(bits), w.fmul(a, factor))
-    w.origins[result] = (a, denominator, numerator)
+    w.origins["scale", result] = (a, denominator, numerator)
     return result, lambda: w.or_(huge, tiny)
 
 
@@ -53,35 +53,12 @@ def _scaled_fma(w: Wave, a: Value, b: Value, c: Value) -> Value:
     up = w.constant(64, _SCALE[c.bits])
     factor = w.select(w.mask(VCC), w.select(w.fge(w.fabs(c), 2.0), up, w.fdiv(1.0, up)), 1.0)
     if c.bits == 32:  # In doubles, so that a denormal result is rounded once.
-        result = narrow(w, w.fmul(w.fma(*(w.fconvert(each, 64) for each in (a, b, c))), factor), 32)
-    else:
-        result = w.fmul(fma(w, a, b, c), factor)
-    w.origins[result] = (a, b, c)
-    return result
-
-
-def _plain(value: Value) -> Value:
-    return _plain(value.args[0]) if value.operation is ar.FLUSH else value
-
-
-def _is_quotient(w: Wave, quotient: Value, denominator: Value, numerator: Value) -> bool:
-    """Whether it is fmas(fma(-scaled denominator, q, scaled numerator), refined reciprocal, q)."""
-    if w.rounding(quotient.bits) or _plain(quotient) not in w.origins:
-        return False
-    residual, reciprocal, estimate = map(_plain, w.origins[_plain(quotient)])
-    if residual.operation is not ar.FMA or reciprocal.operation is not ar.FMA:
-        return False
-    negated, factor, addend = map(_plain, residual.args)
-    return (
-        factor is estimate
-        and negated.operation is ar.FNEG
-        and w.origins.get(_plain(negated.args[0])) == (denominator, denominator, numerator)
-        and w.origins.get(addend) == (numerator, denominator, numerator)
-    )
+        return narrow(w, w.fmul(w.fma(*(w.fconvert(each, 64) for each in (a, b, c))), factor), 32)
+    return w.fmul(fma(w, a, b, c), factor)
 
 
 def _fix_up(w: Wave, quotient: Value, denominator: Value, numerator: Value) -> Value:
-    if _is_quotient(w, quotient, denominator, numerator):
+    if not w.rounding(quotient.bits) and idioms.is_refined_quotient(w, quotient, denominator, numerator):
         return w.fdiv(numerator, denominator)
     bits, infinity = quotient.bits, floats.infinity(quotient.bits)
     vanishes = w.or_(floats.is_infinite(w, denominator), floats.is_zero(w, numerator))
@@ -101,5 +78,5 @@ def _fix_up(w: Wave, quotient: Value, denominator: Value, numerator: Value) -> V
 
 
 carrying("v_div_scale_f{32,64}", _scale)
-lanewise("v_div_fmas_f{32,64}", _scaled_fma)
+lanewise("v_div_fmas_f{32,64}", idioms.remembered("fmas", _scaled_fma))
 lanewise("v_div_fixup_f{16,32,64}", _fix_up)

@@ -27,6 +27,15 @@ def _source_lane(w: Wave, dpp: Dpp) -> tuple[Value, Value]:
         return lane_by_table(w, w.constant(32, control), *((8, 3) if dpp.eight else (4, 2))), w.true
     if control in _FLIPS:
         return w.xor(lane, _FLIPS[control]), w.true
+    match control:
+        case 0x130 | 0x134:  # wave_shl and wave_rol
+            return w.add(lane, 1), w.true if control & 4 else w.ne(lane, 63)
+        case 0x138 | 0x13C:  # wave_shr and wave_ror
+            return w.sub(lane, 1), w.true if control & 4 else w.ne(lane, 0)
+        case 0x142:  # row_bcast:15, the last lane of the row before
+            return w.sub(w.and_(lane, -16), 1), w.uge(lane, 16)
+        case 0x143:  # row_bcast:31
+            return w.constant(32, 31), w.uge(lane, 32)
     match control >> 4:
         case 0x10:  # row_shl
             return w.add(lane, amount), w.ult(w.and_(lane, 15), 16 - amount)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from hsapy.compiler.amdgpu.semantics import idioms
 from hsapy.compiler.amdgpu.semantics.integer import orderings
 from hsapy.compiler.amdgpu.semantics.registry import Compute
 from hsapy.compiler.amdgpu.semantics.vector import lanewise
@@ -58,6 +59,10 @@ def narrow(w: Wave, a: Value, bits: int) -> Value:
 
 def _scale(w: Wave, a: Value, exponent: Value) -> Value:
     exponent = w.resize(exponent, 32, signed=True)
+    if factor := idioms.power_of_two(w, exponent, a.bits):
+        return _multiply(w, a, factor)
+    if not w.rounding(a.bits) and (ratio := idioms.estimated_quotient(w, a, exponent)):
+        return w.fdiv(*ratio)
     nearest = floats.ldexp(w, a, exponent)
     if mode := w.rounding(a.bits):
         # Scaling back is exact unless the result was flushed to 0 or overflowed, and then it still errs the same way.
@@ -66,12 +71,21 @@ def _scale(w: Wave, a: Value, exponent: Value) -> Value:
     return nearest
 
 
+def _exponent(w: Wave, a: Value) -> Value:
+    return w.resize(floats.frexp(w, a)[1], min(a.bits, 32))
+
+
 def _either_zero(w: Wave, a: Value, b: Value) -> Value:
     return w.or_(w.feq(a, 0.0), w.feq(b, 0.0))
 
 
 def _legacy_multiply(w: Wave, a: Value, b: Value) -> Value:
     return w.select(_either_zero(w, a, b), 0, _multiply(w, a, b))
+
+
+def _unfused(multiply: Compute, w: Wave, a: Value, b: Value, c: Value) -> Value:
+    """The product is rounded, and every denormal is flushed."""
+    return w.flush(add(w, w.flush(multiply(w, w.flush(a), w.flush(b))), w.flush(c)))
 
 
 def _lighting_multiply(w: Wave, a: Value, b: Value, c: Value) -> Value:
@@ -116,7 +130,7 @@ def _estimate(compute: Compute, *, flushes_input: bool = True, flushes_output: b
     def estimate(w: Wave, a: Value) -> Value:
         if a.bits != 32:
             return w.fconvert(compute(w, w.fconvert(a, max(a.bits, 32))), a.bits)
-        result = compute(w, w.flush(a) if flushes_input else a)
+        result = compute(w, w.flush(a) if flushes_input and not idioms.is_scaled_up(w, a) else a)
         return w.flush(result) if flushes_output else result
 
     return estimate
@@ -165,6 +179,8 @@ lanewise("v_mul_f{16,32,64}", _multiply)
 lanewise("v_{fma,fmac,fmamk,fmaak}_f{16,32,64}", fma)
 lanewise("v_mul_dx9_zero_f32", _legacy_multiply)
 lanewise("v_{fma,fmac}_dx9_zero_f32", lambda w, a, b, c: w.select(_either_zero(w, a, b), c, fma(w, a, b, c)))
+lanewise("v_{mad,mac,madmk,madak}_f{16,32}", partial(_unfused, _multiply))
+lanewise("v_mad_dx9_zero_f32", partial(_unfused, _legacy_multiply))
 lanewise("v_mullit_f32", _lighting_multiply)
 orderings("f{16,32,64}", _least, _greatest)
 lanewise("v_med3_f{16,32}", _median)
@@ -175,10 +191,11 @@ lanewise("v_floor_f{16,32,64}", Wave.floor)
 lanewise("v_rndne_f{16,32,64}", Wave.rint)
 lanewise("v_fract_f{16,32,64}", _fraction)
 lanewise("v_ldexp_f{16,32,64}", _scale)
-lanewise("v_frexp_mant_f{16,32,64}", lambda w, a: floats.frexp(w, a)[0])
-lanewise("v_frexp_exp_i32_f{32,64} v_frexp_exp_i16_f16", lambda w, a: w.resize(floats.frexp(w, a)[1], min(a.bits, 32)))
+lanewise("v_frexp_mant_f{16,32,64}", idioms.remembered("fraction", lambda w, a: floats.frexp(w, a)[0]))
+lanewise("v_frexp_exp_i32_f{32,64} v_frexp_exp_i16_f16", idioms.remembered("exponent", _exponent))
 
-lanewise("v_rcp_f{16,32,64} v_rcp_iflag_f32", _estimate(lambda w, a: w.fdiv(1.0, a), flushes_output=True))
+_reciprocal = _estimate(lambda w, a: w.fdiv(1.0, a), flushes_output=True)
+lanewise("v_rcp_f{16,32,64} v_rcp_iflag_f32", idioms.remembered("rcp", _reciprocal))
 lanewise("v_sqrt_f{16,32,64}", _estimate(Wave.fsqrt))
 lanewise("v_rsq_f{16,32,64}", _estimate(lambda w, a: w.fdiv(1.0, w.fsqrt(a))))
 lanewise("v_exp_f{16,32}", _estimate(elementary.exp2, flushes_input=False, flushes_output=True))

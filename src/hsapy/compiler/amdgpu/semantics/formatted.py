@@ -9,7 +9,7 @@ from hsapy.compiler.amdgpu.isa.instruction import Instruction
 from hsapy.compiler.amdgpu.semantics import access, bits
 from hsapy.compiler.amdgpu.semantics.buffer import Resource, vector_place
 from hsapy.compiler.amdgpu.semantics.conversion import to_normalised
-from hsapy.compiler.amdgpu.semantics.registry import handles, names
+from hsapy.compiler.amdgpu.semantics.registry import handles
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Value, Variable
 from hsapy.compiler.routines import rounding
@@ -34,14 +34,6 @@ class Format(NamedTuple):
 
     def fields(self) -> Iterator[tuple[int, int]]:
         return zip(accumulate(self.widths, initial=0), self.widths, strict=False)
-
-
-_SMALL, _WIDE = "unorm,snorm,uscaled,sscaled,uint,sint", "uint,sint,float"
-_NAMES = f"""
-    8_{{{_SMALL}}} 16_{{{_SMALL},float}} 8_8_{{{_SMALL}}} 32_{{{_WIDE}}} 16_16_{{{_SMALL},float}}
-    {{10_11_11,11_11_10}}_float 10_10_10_2_{{unorm,snorm,uint,sint}} {{2_10_10_10,8_8_8_8}}_{{{_SMALL}}}
-    32_32_{{{_WIDE}}} 16_16_16_16_{{{_SMALL},float}} 32_32_32{{,_32}}_{{{_WIDE}}}
-"""
 
 
 def _small_float_shift(width: int) -> int:
@@ -76,13 +68,13 @@ def _encode(w: Wave, value: Value, width: int, form: Format) -> Value:
 
 def _each_format(w: Wave, instruction: Instruction, resource: Resource) -> Iterator[Format]:
     """Build a case for each format that the instruction may meet. An invalid one reads 0 and writes nothing."""
-    formats = dict(enumerate(map(Format.parse, names(_NAMES)), 1))
+    formats = {number: Format.parse(name) for number, name in w.generation.buffer_formats().items()}
     if instruction.encoding == "MTBUF":
         if instruction.buffer_format in formats:
             yield formats[instruction.buffer_format]
         return
     cases, after = {number: w.new_block() for number in formats}, w.new_block()
-    w.switch(w.field(resource.settings, 12, 6), cases, after)
+    w.switch(w.field(resource.settings, 12, w.generation.buffer_format_bits), cases, after)
     for number, form in formats.items():
         w.start(cases[number])
         yield form
@@ -113,12 +105,17 @@ def _load(w: Wave, instruction: Instruction) -> None:
             for at, width in form.fields()
         ]
         zero, one = w.constant(32, 0), w.constant(32, 1 if form.integer else 1.0)
-        for variable, value in zip(choices.values(), [zero, one, *values, *(zero, zero, one)[len(values) - 1 :]], strict=True):
+        for variable, value in zip(
+            choices.values(), [zero, one, *values, *(zero, zero, one)[len(values) - 1 :]], strict=True
+        ):
             short = targets[0][1] is not None and not form.integer
             w.set(variable, w.resize(w.fconvert(value, 16), 32) if short else value)
     for index, (register, half) in enumerate(targets):
         typed = instruction.encoding == "MTBUF"
-        selector, value = w.constant(32, 4 + index) if typed else w.field(resource.settings, 3 * index, 3), w.constant(32, 0)
+        selector, value = (
+            w.constant(32, 4 + index) if typed else w.field(resource.settings, 3 * index, 3),
+            w.constant(32, 0),
+        )
         for choice, variable in choices.items():
             value = w.select(w.eq(selector, choice), w.get(variable), value)
         if half is None:

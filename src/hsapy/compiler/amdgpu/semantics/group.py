@@ -7,6 +7,9 @@ from hsapy.compiler.amdgpu.semantics.registry import Compute, handles, handles_f
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Value
 
+_SPARE_OFFSET, _SPARE_WORDS = 92, 9  # amd_queue_t.reserved2
+_ROUND = 1 << 24
+
 
 def _exchange_words(w: Wave, old: Value, new: Value) -> Value:
     """Each word is replaced only if its top bit is set, which is not stored."""
@@ -58,8 +61,8 @@ def _access(w: Wave, instruction: Instruction) -> None:
 def _atomics(w: Wave, data: access.Data, places: list[access.Place], operands: list[Value]) -> list[Value]:
     if data.verb in _UPDATES:
         return [access.update(w, places[0], data.bits, lambda old: _UPDATES[data.verb](w, old, *operands))]
-    if data.verb == "cmpstore":
-        return [access.atomic(w, data, places[0], *operands)]
+    if data.verb in ("cmpstore", "cmpst"):  # CDNA's has the expected value first.
+        return [access.atomic(w, data, places[0], *(reversed(operands) if data.verb == "cmpst" else operands))]
     return [access.atomic(w, data, place, operand) for place, operand in zip(places, operands, strict=True)]
 
 
@@ -70,3 +73,28 @@ def _count(w: Wave, instruction: Instruction) -> None:
     address = w.plus(w.field(w.scalar(M0), 0, 16), instruction.offset)
     step = w.constant(32, 1 if instruction.opcode.meaning == "ds_append" else -1)
     w.set_vector(instruction.destination, w.first_lane(w.atomic("group", "add", address, step, w.lanes()), w.lanes()))
+
+
+def _barrier_word(w: Wave, instruction: Instruction) -> Value:
+    """A global barrier lives in spare words of the queue. It counts waves below `_ROUND`, and rounds above."""
+    resource = w.urem(w.plus(w.field(w.scalar(M0), 16, 6), instruction.offset), _SPARE_WORDS)
+    return w.add(w.launch("queue"), w.resize(w.add(w.shl(resource, 2), _SPARE_OFFSET), 64))
+
+
+@handles("ds_gws_init")
+def _reset_global_barrier(w: Wave, instruction: Instruction) -> None:
+    w.store("global", _barrier_word(w, instruction), w.constant(32, 0), w.eq(w.lane_id(), 0), coherent=True)
+
+
+@handles("ds_gws_barrier")
+def _global_barrier(w: Wave, instruction: Instruction) -> None:
+    """The operand is one less than the count of waves that meet."""
+    address, one_lane = _barrier_word(w, instruction), w.eq(w.lane_id(), 0)
+    others = w.first_lane(w.vector(instruction.sources[0]), w.lanes())
+    w.fence("agent")
+    before = w.read_lane(w.atomic("global", "add", address, w.constant(32, 1), one_lane), 0)
+    is_last = w.eq(w.and_(before, _ROUND - 1), others)
+    w.atomic("global", "add", address, w.sub(_ROUND - 1, others), w.and_(one_lane, is_last))
+    with w.repeat_while(lambda: w.ult(w.xor(w.load("global", 32, address, coherent=True), before), _ROUND)):
+        w.sleep()
+    w.fence("agent")

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from hsapy.compiler.amdgpu.isa.instruction import M0, VCC, VGPR, Instruction
-from hsapy.compiler.amdgpu.semantics import dpp
+from hsapy.compiler.amdgpu.isa.instruction import M0, Instruction
+from hsapy.compiler.amdgpu.semantics import dpp, floating
+from hsapy.compiler.amdgpu.semantics.indexing import INDEXED, read_relative, write_relative
 from hsapy.compiler.amdgpu.semantics.registry import handles
-from hsapy.compiler.amdgpu.semantics.vector import read_sources, write_bits
-from hsapy.compiler.amdgpu.wave import Wave
+from hsapy.compiler.amdgpu.semantics.vector import modified, read_sources, write_bits, write_result
+from hsapy.compiler.amdgpu.wave import ROUNDING, Wave
 from hsapy.compiler.ir import Value
-from hsapy.compiler.ir.operations import CONSTANT
 
 
 @handles("v_readfirstlane_b32")
@@ -90,6 +90,26 @@ def _swizzle(w: Wave, instruction: Instruction) -> None:
     _gather(w, instruction, instruction.sources[0], w.or_(lane, w.and_(own, 32)))
 
 
+@handles("v_interp_p{10,2}{,_f16,_rtz_f16}_f32")
+def _interpolate(w: Wave, instruction: Instruction) -> None:
+    """A plane's parameters are in the lanes of each quad: its origin, and then its two slopes."""
+    meaning = instruction.opcode.meaning
+    (slope, weight, total), quad = map(w.read_whole, instruction.sources), w.and_(w.lane_id(), -4)
+    first_step = "p10" in meaning
+    words = [
+        w.permute(slope, w.add(quad, 1 if first_step else 2)),
+        weight,
+        w.permute(total, quad) if first_step else total,
+    ]
+    sources = [w.fconvert(value, 32) for value in modified(w, instruction, words)]
+    mode, w.mode = w.mode, w.mode | ROUNDING * ("rtz" in meaning)
+    result = floating.fma(w, *sources)
+    write_result(
+        w, instruction, floating.narrow(w, result, 16) if instruction.opcode.result == "f16" else result, w.true
+    )
+    w.mode = mode
+
+
 @handles("v_swap_b32")
 def _swap(w: Wave, instruction: Instruction) -> None:
     first, second = instruction.destination, instruction.sources[0]
@@ -106,29 +126,6 @@ def _swap_halves(w: Wave, instruction: Instruction) -> None:
     w.set_half(*second, values[1])
 
 
-def _candidates(w: Wave, first: int, index: Value) -> list[tuple[int, Value]]:
-    """Each register that `first + index` may be, and whether it is."""
-    allocated = w.descriptor.vector_granules * w.generation.granule_words // w.lane_count
-    count = (VGPR + min(allocated, 256) if first >= VGPR else VCC) - first
-    steps = [index.attribute] if index.operation is CONSTANT else range(count)
-    return [(first + step, w.eq(index, step)) for step in steps if step < count]
-
-
-def read_relative(w: Wave, first: int, index: Value) -> Value:
-    """Out of range, it reads the file's first register."""
-    value = w.read(VGPR if first >= VGPR else 0)
-    for register, chosen in _candidates(w, first, index):
-        value = w.select(chosen, w.read(register), value)
-    return value
-
-
-def write_relative(w: Wave, first: int, index: Value, value: Value, writes: Value) -> None:
-    """Out of range, nothing is written."""
-    write = w.set_vector if first >= VGPR else w.set_scalar
-    for register, chosen in _candidates(w, first, index):
-        write(register, w.select(w.both(chosen, writes), value, w.read(register)))
-
-
 def _split_indices(w: Wave) -> tuple[Value, Value]:
     return w.field(w.scalar(M0), 0, 10), w.field(w.scalar(M0), 16, 10)
 
@@ -140,7 +137,7 @@ def _move_relative(indices: Callable[[Wave], tuple[Value | None, Value | None]],
         values = [read_relative(w, each.sources[0] + part, source_index) for part in range(count)]
     else:
         (value,), writes = read_sources(w, each)
-        values = [value] if count == 1 else [w.low(value), w.high(value)]
+        values = w.words_of(value)
     for register, value in enumerate(values, each.destination):
         write_relative(w, register, destination_index or w.constant(32, 0), value, writes)
 
@@ -157,3 +154,14 @@ def _swap_relative(w: Wave, instruction: Instruction) -> None:
     values = [read_relative(w, *place) for place in places]
     for place, value in zip(places, reversed(values), strict=True):
         write_relative(w, *place, value, w.true)
+
+
+@handles("s_set_gpr_idx_{on,off,mode,idx}")
+def _set_indexing(w: Wave, instruction: Instruction) -> None:
+    action = instruction.opcode.meaning.rpartition("_")[2]
+    if action in ("on", "idx"):
+        w.set_scalar(M0, w.or_(w.and_(w.scalar(M0), ~0xFF), w.and_(w.read(instruction.sources[0]), 0xFF)))
+    if action in ("on", "mode"):
+        w.set_scalar(M0, w.or_(w.and_(w.scalar(M0), ~0xF000), (instruction.immediate & 15) << 12))
+    if action in ("on", "off") or (action == "mode" and w.mode >> INDEXED):
+        w.mode = w.mode % (1 << INDEXED) | (instruction.immediate & 15) * (action != "off") << INDEXED

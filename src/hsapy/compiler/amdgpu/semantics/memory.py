@@ -8,7 +8,15 @@ from hsapy.compiler.ir import Space, Value
 from hsapy.compiler.routines.flat import access_flat
 
 
-def scalar_load(w: Wave, instruction: Instruction, place: access.Place) -> None:
+def scalar_mask(w: Wave, instruction: Instruction) -> Value:
+    """One lane stands for the wave in a store or an atomic."""
+    return w.true if "_load_" in instruction.opcode.meaning else w.eq(w.lane_id(), 0)
+
+
+def scalar_transfer(w: Wave, instruction: Instruction, place: access.Place) -> None:
+    if "_load_" not in instruction.opcode.meaning:
+        access.transfer(w, instruction, place)
+        return
     bits, coherent, register = access.data_of(instruction.opcode).bits, instruction.coherent, instruction.destination
     for value in access.load_values(w, place, bits, coherent=coherent, words=not coherent):
         w.set_scalar(register, value)
@@ -17,17 +25,20 @@ def scalar_load(w: Wave, instruction: Instruction, place: access.Place) -> None:
 
 def scalar_space(w: Wave, instruction: Instruction) -> Space:
     """The scalar cache sees no write of the dispatch, unless the program empties or bypasses it."""
-    return "global" if instruction.coherent or w.empties_scalar_cache else "constant"
+    cached = "_load_" in instruction.opcode.meaning and not instruction.coherent and not w.empties_scalar_cache
+    return "constant" if cached else "global"
 
 
-@handles_family("s_load")
+@handles_family("s_load s_store s_atomic")
 def _scalar(w: Wave, instruction: Instruction) -> None:
-    base, extra = instruction.sources
+    base, _, extra = instruction.sources
     address = w.scalar_pair(base)
     if extra != NULL:
         address = w.add(address, w.resize(w.and_(w.scalar(extra), -4), 64))
-    place = access.fixed_place(w, scalar_space(w, instruction), w.and_(address, -4), instruction.offset & -4, w.true)
-    scalar_load(w, instruction, place)
+    place = access.fixed_place(
+        w, scalar_space(w, instruction), w.and_(address, -4), instruction.offset & -4, scalar_mask(w, instruction)
+    )
+    scalar_transfer(w, instruction, place)
 
 
 @handles_family("global")

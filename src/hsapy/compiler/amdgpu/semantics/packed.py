@@ -41,6 +41,13 @@ def _pairwise(meaning: str, w: Wave, instruction: Instruction) -> None:
     write_bits(w, instruction, w.pack(*results), writes)
 
 
+@handles("v_pk_mov_b32")
+def _move_pair(w: Wave, instruction: Instruction) -> None:
+    pairs, writes = read_words(w, instruction, instruction.opcode.types)
+    words = (w.half(pair, instruction.op_sel >> index & 1) for index, pair in enumerate(pairs))
+    write_bits(w, instruction, w.pack(*words), writes)
+
+
 @handles("v_fma_mix_f32 v_fma_mix{lo,hi}_f16")
 def _mixed_fma(w: Wave, instruction: Instruction) -> None:
     types = tuple("f16" if instruction.op_sel_hi >> index & 1 else "f32" for index in range(3))
@@ -95,8 +102,11 @@ def _integer_dot(width: int, w: Wave, instruction: Instruction) -> None:
 
 for _name in names("{add,sub}_{i,u}16"):
     handles(f"v_pk_{_name}")(partial(_pairwise, f"v_{_name.replace('_', '_nc_')}"))
-for _name in names("{mad,min,max}_{i,u}16 mul_lo_u16 {lshl,lshr}rev_b16 ashrrev_i16 {add,mul,fma,fmac,min,max}_f16"):
+for _name in names(
+    "{mad,min,max}_{i,u}16 mul_lo_u16 {lshl,lshr}rev_b16 ashrrev_i16 {add,mul,fma,fmac,min,max}_f{16,32}"
+):
     handles(f"v_pk_{_name}")(partial(_pairwise, f"v_{_name}"))
 lanewise("v_dot2{,acc}_f32_{f16,bf16} v_dot2_{f16_f16,bf16_bf16}", _float_dot)
-handles("v_dot4_{i32_iu8,u32_u8}")(partial(_integer_dot, 8))
-handles("v_dot8_{i32_iu4,u32_u4}")(partial(_integer_dot, 4))
+handles("v_dot2{,acc}_{i32_i16,u32_u16}")(partial(_integer_dot, 16))
+handles("v_dot4{,acc}_{i32_iu8,i32_i8,u32_u8}")(partial(_integer_dot, 8))
+handles("v_dot8{,acc}_{i32_iu4,i32_i4,u32_u4}")(partial(_integer_dot, 4))

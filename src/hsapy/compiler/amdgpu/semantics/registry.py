@@ -29,9 +29,14 @@ def handles(patterns: str) -> Callable[[Handler], Handler]:
     return register
 
 
-def handles_family(prefix: str) -> Callable[[Handler], Handler]:
-    """As `handles`, for each memory instruction that begins so and has no handler of its own."""
-    return lambda handler: _FAMILIES.setdefault(f"{prefix}_", handler)
+def handles_family(prefixes: str) -> Callable[[Handler], Handler]:
+    """As `handles`, for each instruction that begins with one of these words and has no handler of its own."""
+
+    def register(handler: Handler) -> Handler:
+        _FAMILIES.update({f"{prefix}_": handler for prefix in prefixes.split()})
+        return handler
+
+    return register
 
 
 @cache

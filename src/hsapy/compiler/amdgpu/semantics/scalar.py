@@ -152,6 +152,7 @@ scalar("s_bitset1_b{32,64}", lambda w, position, old: w.or_(old, _bit(w, positio
 scalar("s_brev_b{32,64}", Wave.reverse)
 scalar("s_bitreplicate_b64_b32", _replicate)
 scalar("s_ctz_i32_b{32,64}", bits.trailing_zeros)
+scalar("s_ff0_i32_b{32,64}", lambda w, a: bits.trailing_zeros(w, w.not_(a)))
 scalar("s_clz_i32_u{32,64}", bits.leading_zeros)
 scalar("s_cls_i32{,_i64}", bits.leading_signs)
 scalar("s_bcnt0_i32_b{32,64}", lambda w, a: w.resize(w.popcount(w.not_(a)), 32), tests=True)

@@ -32,7 +32,7 @@ BRANCH_CONDITIONS: dict[str, Callable[[Wave], Value]] = {
 }
 
 _INTERRUPT, _RELEASE_VECTOR_REGISTERS, _GET_DOORBELL, _GET_REAL_TIME = 1, 3, 128, 131
-_MODE, _STATUS, _MEMORY_BASES, _PLACE, _SHADER_CYCLES = 1, 2, 15, 23, 29
+_MODE, _STATUS, _CDNA_PLACE, _MEMORY_BASES, _PLACE, _SHADER_CYCLES = 1, 2, 4, 15, 23, 29
 _FLOAT_MODE = ROUNDING | DENORMALS | DX10_CLAMP | IEEE | F16_OVERFLOW
 
 
@@ -59,7 +59,7 @@ def _acquire_for_group(w: Wave, _: Instruction) -> None:
     w.fence("group")
 
 
-@handles("buffer_gl1_inv s_{gl1,dcache}_inv")
+@handles("buffer_gl1_inv s_{gl1,dcache}_inv s_dcache_wb")
 def _acquire(w: Wave, _: Instruction) -> None:
     w.fence("system")
 
@@ -88,6 +88,11 @@ def _ask(w: Wave, instruction: Instruction) -> None:
     w.set_scalar(instruction.destination, answer if instruction.opcode.result == "b64" else w.low(answer))
 
 
+@handles("s_mem{,real}time")
+def _read_clock(w: Wave, instruction: Instruction) -> None:
+    w.set_scalar(instruction.destination, _call_once(w, Service.CLOCK))
+
+
 def _register_field(instruction: Instruction) -> tuple[int, int, int]:
     """The hardware register, and the offset and mask of the field."""
     offset, width = instruction.immediate >> 6 & 31, (instruction.immediate >> 11) + 1
@@ -103,6 +108,8 @@ def _hardware_register(w: Wave, register: int) -> Value:
         return w.constant(32, GROUP_APERTURE | PRIVATE_APERTURE >> 16)
     if register == _PLACE:  # The unit is spread over the numbers of the work-group processor and the engine.
         return w.or_(w.shl(w.field(w.unit(), 0, 4), 10), w.shl(w.field(w.unit(), 4, 3), 18))
+    if register == _CDNA_PLACE:
+        return w.or_(w.shl(w.field(w.unit(), 0, 4), 8), w.shl(w.field(w.unit(), 4, 3), 13))
     if register == _STATUS:
         return w.resize(w.scc(), 32)
     return w.constant(32, 0)  # The rest describe allocation and exceptions, which have no counterpart here.

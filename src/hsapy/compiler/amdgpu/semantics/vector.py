@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from hsapy.compiler.amdgpu.isa.instruction import Instruction
+from hsapy.compiler.amdgpu.isa.instruction import EXEC, Instruction
 from hsapy.compiler.amdgpu.registers import Later
-from hsapy.compiler.amdgpu.semantics import dpp
+from hsapy.compiler.amdgpu.semantics import dpp, indexing, sdwa
 from hsapy.compiler.amdgpu.semantics.registry import HANDLERS, Compute, handles, names
 from hsapy.compiler.amdgpu.wave import DENORMALS, DX10_CLAMP, IEEE, Wave
 from hsapy.compiler.ir import Value
@@ -47,7 +47,12 @@ def _run(w: Wave, instruction: Instruction) -> None:
 def read_words(w: Wave, instruction: Instruction, types: tuple[str, ...]) -> tuple[list[Value], Value]:
     """The sources as their registers hold them, and the lanes that may write their result."""
     if instruction.dpp is None:
-        return list(map(w.read, instruction.sources, types)), w.true
+        words = list(map(w.read, instruction.sources, types))
+        if w.mode >> indexing.INDEXED:
+            words = [indexing.read_indexed(w, index, instruction.sources[index], x) for index, x in enumerate(words)]
+        if instruction.sdwa:
+            words[:2] = (sdwa.take(w, instruction.sdwa, index, word) for index, word in enumerate(words[:2]))
+        return words, w.true
     first, writes = dpp.fetch(w, instruction.dpp, instruction.sources[0])
     if types[0].endswith("64"):
         first = w.pack(first, dpp.fetch(w, instruction.dpp, instruction.sources[0] + 1)[0])
@@ -55,8 +60,13 @@ def read_words(w: Wave, instruction: Instruction, types: tuple[str, ...]) -> tup
 
 
 def read_sources(w: Wave, instruction: Instruction) -> tuple[list[Value], Value]:
+    words, writes = read_words(w, instruction, instruction.opcode.types)
+    return modified(w, instruction, words), writes
+
+
+def modified(w: Wave, instruction: Instruction, sources: list[Value]) -> list[Value]:
+    """Cut each source to its type, and apply the denormal mode and its modifiers."""
     types = instruction.opcode.types
-    sources, writes = read_words(w, instruction, types)
     flushes = w.mode & DENORMALS != DENORMALS and "_class_" not in instruction.opcode.meaning
     if instruction.modified or flushes or not _PLAIN.issuperset(types):
         for index, type_name in enumerate(types):
@@ -70,7 +80,7 @@ def read_sources(w: Wave, instruction: Instruction) -> tuple[list[Value], Value]
             if type_name != "mask" and not type_name.endswith("x2"):
                 value = with_sign(w, value, instruction.abs >> index & 1, instruction.neg >> index & 1)
             sources[index] = value
-    return sources, writes
+    return sources
 
 
 def with_sign(w: Wave, value: Value, absolute: int, negate: int) -> Value:
@@ -93,6 +103,8 @@ def write_result(w: Wave, instruction: Instruction, value: Value, writes: Value)
     result, register = instruction.opcode.result, instruction.destination
     if result == "mask":
         w.set_mask(register, lambda: w.both(value, writes))
+        if instruction.writes_exec:
+            w.set_scalar(EXEC, w.mask_bits(register))
         return
     if result in _FLOATS:
         value = finish_float(w, instruction, value)
@@ -101,10 +113,14 @@ def write_result(w: Wave, instruction: Instruction, value: Value, writes: Value)
 
 def write_bits(w: Wave, instruction: Instruction, value: Value, writes: Value, high: int = 0) -> None:
     register = instruction.destination
-    if writes is not w.true:
-        old = w.read(register, "b64" if value.bits == 64 else "b32")
-        value = w.select(writes, value, w.half(old, high) if value.bits == 16 else old)
-    if value.bits == 16:
-        w.set_half(register, high, value)
-    else:
+    if instruction.sdwa and value.bits < 64:
+        value = sdwa.give(w, instruction.sdwa, value, w.vector(register))
+    elif value.bits == 16:
+        value = w.with_half(register, high, value)
+    if w.mode >> indexing.INDEXED + 3:
+        for step, word in enumerate(w.words_of(value)):
+            indexing.write_relative(w, register + step, indexing.mode_index(w), word, writes)
+    elif writes is w.true:
         w.set_vector(register, value)
+    else:
+        w.set_vector(register, w.select(writes, value, w.read(register, f"b{value.bits}")))

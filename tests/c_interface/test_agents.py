@@ -1,11 +1,14 @@
 """Agents, caches, ISAs, and the functions that only hardware can serve."""
 
+import mmap
+
 import pytest
 from hsa_library import OUT, Failure, fails, out, own_runtime
 
 from hsapy.abi.amd import preview
 from hsapy.abi.amd.agents import AmdAgentInfo, CoherencyType
 from hsapy.abi.amd.system import AmdStatus
+from hsapy.abi.c_types import size_t
 from hsapy.abi.hsa.agents import AgentInfo, CacheInfo, DeviceType
 from hsapy.abi.hsa.isas import FlushMode, FpType, IsaInfo, RoundMethod, WavefrontInfo
 from hsapy.abi.hsa.system import Profile, Status
@@ -40,7 +43,7 @@ def test_every_function_refuses_a_bad_first_handle(hsa, handle):
     for name, function in FUNCTIONS.items():
         first, *rest = [*function.parameters.values()] or [function.result]
         if first.name in HANDLE_ERRORS and not any(word in name for word in ("image", "sampler", "queue", "profiling")):
-            arguments = [0 if ctype.name else bytes(256) for ctype in rest]
+            arguments = [mmap.PAGESIZE * (ctype is size_t) if ctype.name else bytes(256) for ctype in rest]
             with pytest.raises(Failure) as caught:
                 hsa.call(function, handle, *arguments)
             assert caught.value.status in HANDLE_ERRORS[first.name], name

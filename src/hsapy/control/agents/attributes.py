@@ -2,6 +2,7 @@
 
 from ...abi import wire
 from ...abi.amd.agents import AmdAgentInfo, HdpFlush, IommuVersion
+from ...abi.extensions.images import ImageAgentInfo
 from ...abi.hsa.agents import AgentFeature, AgentInfo, DefaultFloatRoundingMode, DeviceType
 from ...abi.hsa.queues import QueueType
 from ...abi.hsa.system import MachineModel
@@ -10,10 +11,13 @@ from .topology import Agent, host
 
 NAME_BYTES = 64
 
+# As on AMD's GPUs that lack images: each limit can be asked for, and its first 32 bits are set to 0.
+_NO_IMAGES = dict.fromkeys(ImageAgentInfo.members().values(), u32(0))
+
 
 def agent_attributes(agent: Agent) -> Answers:
     """Those that never change."""
-    return _standard(agent) | _amd(agent)
+    return _standard(agent) | _amd(agent) | _NO_IMAGES
 
 
 def uuid(agent: Agent) -> str:

@@ -25,7 +25,7 @@ class Flow:
             for target in block.targets:
                 self.predecessors[target].append(block)
         self.blocks: list[Block] = []
-        self.loops: list[Loop] = []  # Outer before inner.
+        self.loops: list[Loop] = []  # In the order of their headers.
         self.loop_of: dict[Block, Loop | None] = {}
         self._nest(reached)
         self.number = {block: number for number, block in enumerate(self.blocks)}

@@ -21,11 +21,14 @@ from hsapy.compiler.passes.rules.pairs import PAIRS
 from hsapy.compiler.passes.rules.sums import SUMS
 from hsapy.compiler.passes.schedule import delay_barriers, delay_loads
 from hsapy.compiler.passes.uniformity import mark_uniform, separate_steps
+from hsapy.compiler.passes.unroll import unroll
 from hsapy.compiler.passes.variables import promote
 
 # Reordering sums hides the halves of a 64-bit one, so it comes last.
 _RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS)
 _ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS)
+
+_DEEPEST_UNROLLING = 3
 
 Observer = Callable[[str, Kernel], None]
 
@@ -57,6 +60,12 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) ->
         drop_needless_merges(kernel)
         mark_uniform(kernel)
         observe("drop_needless_merges", kernel)
+    for _ in range(_DEEPEST_UNROLLING):
+        if not unroll(kernel):
+            break
+        observe("unroll", kernel)
+        simplify(kernel, group_size)
+        simplify(kernel, group_size)
     separate_steps(kernel)
     observe("separate_steps", kernel)
     simplify(kernel, group_size)

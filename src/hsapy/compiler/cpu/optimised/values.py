@@ -106,6 +106,8 @@ class Values:
             and signed(value.args[1].attribute, bits) > 0
         ):
             return code.let(f"{operation.name} {self.vector_type(bits)} {operands[0]}, {operands[1]}")
+        if operation is ar.ULT and all(map(self.strides.facts.never_negative, value.args)):
+            operation = ar.SLT  # Which AVX2 has.
         if operation is ar.SELECT or bits == 1 != result_bits:
             operands = [self.booleans(code, operands[0]), *operands[1:]]
         if bits == result_bits == 1:

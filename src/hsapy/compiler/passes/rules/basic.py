@@ -8,7 +8,7 @@ from hsapy.compiler.passes.rewriter import Rewriter, Rules, is_argument_load
 
 BASIC = Rules()
 
-_OPPOSITE_SWAPPED = {ar.EQ: ar.NE, ar.NE: ar.EQ, ar.ULT: ar.ULE, ar.ULE: ar.ULT, ar.SLT: ar.SLE, ar.SLE: ar.SLT}
+_COMPARISONS = (ar.EQ, ar.NE, ar.ULT, ar.ULE, ar.SLT, ar.SLE)
 _UNSIGNED_TWIN = {ar.ASHR: ar.LSHR, ar.SEXT: ar.ZEXT, ar.SDIV: ar.UDIV, ar.SREM: ar.UREM}
 
 
@@ -18,12 +18,12 @@ def with_zero(r: Rewriter, value: Value) -> Value | None:
     return a if b.operation is op.CONSTANT and b.attribute == 0 else None
 
 
-@BASIC.on(ar.AND, ar.OR, ar.UMIN, ar.UMAX, ar.SMIN, ar.SMAX, ar.SUB, ar.XOR, *_OPPOSITE_SWAPPED)
+@BASIC.on(ar.AND, ar.OR, ar.UMIN, ar.UMAX, ar.SMIN, ar.SMAX, ar.SUB, ar.XOR, *_COMPARISONS)
 def with_itself(r: Rewriter, value: Value) -> Value | None:
     a, b = value.args
     if a is not b:
         return None
-    if value.operation in (ar.SUB, ar.XOR, *_OPPOSITE_SWAPPED):
+    if value.operation in (ar.SUB, ar.XOR, *_COMPARISONS):
         return r.constant(value.bits, value.operation.evaluate(a.bits, value.bits, 0, 0))
     return a
 
@@ -71,10 +71,6 @@ def set_or_flipped_bits(r: Rewriter, value: Value) -> Value | None:
             return b
         case Value(ar.XOR, (Value(ar.XOR, (x, Value(op.CONSTANT) as inner)), Value(op.CONSTANT) as outer)):
             return r.xor(x, r.xor(inner, outer))
-        case Value(ar.XOR, (Value(compare, (a, b)), r.true)) if (
-            compare in _OPPOSITE_SWAPPED and a.uniform and b.uniform
-        ):
-            return r.pure(_OPPOSITE_SWAPPED[compare], 1, (b, a))
     return None
 
 
@@ -149,7 +145,7 @@ def choice(r: Rewriter, value: Value) -> Value | None:
     return None
 
 
-@BASIC.on(*_OPPOSITE_SWAPPED)
+@BASIC.on(*_COMPARISONS)
 def decided_comparison(r: Rewriter, value: Value) -> Value | None:
     """Against a constant."""
     operation, (a, b) = value.operation, value.args
@@ -170,6 +166,13 @@ def decided_comparison(r: Rewriter, value: Value) -> Value | None:
     else:
         decided = outcome(0) == outcome(most) and (operation in (ar.ULT, ar.ULE) or r.facts.never_negative(other))
     return r.constant(1, outcome(0)) if decided else None
+
+
+@BASIC.on(ar.NE, ar.ULE, ar.SLE)
+def as_opposite(r: Rewriter, value: Value) -> Value | None:
+    """Vector units have only these comparisons, and masks are simpler when a test and its opposite are one value."""
+    a, b = value.args
+    return r.not_({ar.NE: r.eq, ar.ULE: r.ult, ar.SLE: r.slt}[value.operation](b, a))
 
 
 @BASIC.on(op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE)

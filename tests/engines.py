@@ -8,26 +8,39 @@ Arguments fill the kernarg segment at their natural alignment: an array as its a
 and bytes as they are. A trap raises `Trapped`.
 """
 
+import collections
 import ctypes
 import dataclasses
+import functools
 import math
+import mmap
 import struct
 import time
+from pathlib import Path
 
 import numpy as np
 
-from hsapy.abi.launch import Launch, Service
+from hsapy.abi.launch import GROUP_LIMIT, SLACK, Launch, Outcome, Service, Slice, Trap
+from hsapy.compiler import pipeline
+from hsapy.compiler.cpu import optimised
+from hsapy.compiler.cpu.host import host_cpu
+from hsapy.compiler.cpu.quick import library
+from hsapy.compiler.cpu.quick.build import build_routines
 from hsapy.compiler.ir.evaluate import Trapped, evaluate
+from hsapy.compiler.ir.text import parse, to_text
 from hsapy.compiler.ir.verify import verify
+from hsapy.compiler.jobs import Shape
 
 __all__ = ["ENGINES", "Dispatch", "Engine", "Trapped"]
 
 DEFAULT_GROUP = 64
+JUNK = 0xCD
+ENTRY = ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.POINTER(Launch), ctypes.POINTER(Slice))
 
 
 def aligned(size, contents=b""):
     """Bytes at a multiple of 64, full of junk after the contents."""
-    block = np.full(size + 64, 0xCD, "u1")
+    block = np.full(size + 64, JUNK, "u1")
     block = block[-block.ctypes.data % 64 :][:size]
     block[: len(contents)] = np.frombuffer(contents, "u1")
     return block
@@ -119,4 +132,74 @@ class Evaluator(Engine):
         evaluate(kernel, dispatch.launch())
 
 
-ENGINES = {"evaluator": Evaluator()}
+class Tier(Engine):
+    """Does the core's part of `hsapy.abi.launch`, on one thread."""
+
+    def compile(self, kernel, shape):
+        """Returns the binary, and the address from which its entry counts if that is not its image's."""
+        raise NotImplementedError
+
+    def execute(self, kernel, dispatch):
+        ragged = any(grid % group for grid, group in zip(dispatch.grid, dispatch.group, strict=True))
+        run_binary(*self.compile(copy_of(kernel), Shape(dispatch.group, ragged)), dispatch.launch())
+
+
+class Quick(Tier):
+    @functools.cached_property
+    def routines(self):
+        build_routines(library.BUILT)
+        return Executable(Path(library.ROUTINES_PATH).read_bytes())
+
+    def compile(self, kernel, shape):
+        address = self.routines.address
+        return pipeline.compile_kernel(kernel, "quick"), address
+
+
+class Optimised(Tier):
+    def __init__(self, lanes=None):
+        self.lanes = lanes
+
+    def compile(self, kernel, shape):
+        return optimised.compile_kernel(kernel, shape, host_cpu(), lanes=self.lanes), None
+
+
+def copy_of(kernel):
+    return parse(to_text(kernel))
+
+
+class Executable:
+    def __init__(self, code):
+        self.pages = mmap.mmap(-1, len(code), prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+        self.pages.write(code)
+        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.pages))
+
+
+def run_binary(binary, routines, launch):
+    image = Executable(binary.image)
+    entry = ENTRY((routines or image.address) + binary.entry)
+    waves = math.ceil(math.prod(launch.group_size) / binary.wave_lanes)
+
+    def new_slice(first, end):
+        group = aligned(GROUP_LIMIT + 2 * SLACK)
+        private = aligned(waves * binary.wave_lanes * launch.private_bytes + 2 * SLACK)
+        frames = aligned(binary.fixed_bytes + waves * binary.wave_bytes + 64)
+        addresses = group.ctypes.data + SLACK, frames.ctypes.data, private.ctypes.data + SLACK
+        part = Slice(first, end, image.address, *addresses)
+        part.referents = group, private, frames
+        return part
+
+    slices = collections.deque([new_slice(0, math.prod(launch.group_count))])
+    while slices:
+        part = slices.popleft()
+        outcome = Outcome(entry(launch, part))
+        assert (part.referents[-1][-64:] == JUNK).all(), "the kernel wrote past its frames"
+        if outcome is Outcome.TRAPPED:
+            raise Trapped(Trap(part.trap), tuple(part.details), part.site, part.next, part.item)
+        if outcome is Outcome.YIELDED:
+            if part.next + 1 < part.end:
+                slices.append(new_slice(part.next + 1, part.end))
+            part.end, part.resuming = part.next + 1, 1
+            slices.append(part)
+
+
+ENGINES = {"evaluator": Evaluator(), "quick": Quick(), "optimised": Optimised()}

@@ -72,12 +72,14 @@ class _Verifier:
         order = postorder(kernel.blocks[0])[::-1]
         listed = set(kernel.blocks)
         _require(len(listed) == len(kernel.blocks), "a block is listed twice")
-        for self.block in order:
-            self._check_exit(self.block, listed)
-            for position, self.value in enumerate((*self.block.phis, *self.block.values)):
-                _require(self.value not in self.homes, "the value stands in two places")
-                _require((self.value.operation is op.PHI) == (position < len(self.block.phis)), "phis come first")
-                self.homes[self.value] = self.block, position
+        for block in order:
+            self.block = block
+            self._check_exit(block, listed)
+            for position, value in enumerate((*block.phis, *block.values)):
+                self.value = value
+                _require(value not in self.homes, "the value stands in two places")
+                _require((value.operation is op.PHI) == (position < len(block.phis)), "phis come first")
+                self.homes[value] = block, position
             self.value = None
         sources = predecessors(order)
         self.spans = _dominance_spans(order, sources)
@@ -96,8 +98,8 @@ class _Verifier:
             _require(condition.uniform or self.kernel.form == "lane", "the condition must be uniform")
 
     def _check_values(self, block: Block, sources: list[Block]) -> None:
-        for position, self.value in enumerate((*block.phis, *block.values)):
-            value = self.value
+        for position, value in enumerate((*block.phis, *block.values)):
+            self.value = value
             _require(0 <= value.site < len(self.kernel.sites), "the site does not exist")
             if value.operation is op.PHI:
                 self._check_phi(value, sources)

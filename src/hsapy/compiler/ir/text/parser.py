@@ -76,7 +76,8 @@ class _Parser:
         if self.block is not None or not self.blocks:
             raise _Malformed("the text ends before the kernel does")
         self.kernel.blocks = list(self.blocks.values())
-        for self.line, user, words in self.uses:
+        for number, user, words in self.uses:
+            self.line = number
             self._resolve(user, words)
         for block in reversed(postorder(self.kernel.blocks[0])):
             for value in block.values:

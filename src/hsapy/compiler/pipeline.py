@@ -1,0 +1,35 @@
+"""From a job to a binary, in this process. Each stage is imported when it is first needed: most are slow to load."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from hsapy.compiler.cpu.host import host_cpu
+from hsapy.compiler.ir import Kernel
+from hsapy.compiler.jobs import Binary, CompileError, Job, Shape, Source, Tier
+
+
+def translate(source: Source) -> Kernel:
+    if source.language == "ir":
+        from hsapy.compiler.ir.text import parse
+
+        return parse(source.code.decode(errors="replace"))
+    front_end: Callable[[Source], Kernel] = import_module(f"hsapy.compiler.{source.language}.translate").translate
+    return front_end(source)
+
+
+def compile_kernel(kernel: Kernel, tier: Tier, shape: Shape | None = None) -> Binary:
+    """The kernel is used up."""
+    if tier == "quick":
+        from hsapy.compiler.cpu.quick import encoder
+        from hsapy.compiler.passes import to_waves
+
+        return encoder.compile_kernel(to_waves(kernel))
+    if shape is None:
+        raise CompileError(f"kernel {kernel.name!r} cannot be optimised without the shape of its groups")
+    from hsapy.compiler.cpu import optimised
+
+    return optimised.compile_kernel(kernel, shape, host_cpu())
+
+
+def run(job: Job) -> Binary:
+    return compile_kernel(translate(job.source), job.tier, job.shape)

@@ -20,7 +20,7 @@ from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.operation import Operation, Types
 
 # Global atomics that LLVM has for every CPU. The others loop on a compare-and-swap.
-_NATIVE_ATOMICS = {"swap": "xchg", "smin": "min", "smax": "max"} | {
+NATIVE_ATOMICS = {"swap": "xchg", "smin": "min", "smax": "max"} | {
     kind: kind for kind in ("add", "sub", "and", "or", "xor", "umin", "umax")
 }
 
@@ -37,7 +37,7 @@ class Lanewise(NamedTuple):
     def of(cls, value: Value, lanes: int) -> "Lanewise":
         return cls(value.operation, value.attribute, value.bits or value.args[1].bits, lanes)
 
-    def define(self, name: str, convention: str = "") -> str:
+    def define(self, name: str, convention: str = "", attributes: str = "nounwind noinline") -> str:
         """Each lane's code has `%lane` and its operands `%x`, `%y` and `%z`, and makes `%result`."""
         kind, count = f"i{self.bits}", self.operation.arity - 1
         space = getattr(self.attribute, "space", "global")
@@ -50,7 +50,7 @@ class Lanewise(NamedTuple):
         keep = f"%result.at = getelementptr {kind}, ptr %results, i64 %lane\nstore {kind} %result, ptr %result.at"
         return f"""
             define internal {convention} i1 {name}(ptr %launch, ptr %slice, ptr %memory, i64 %mask,
-                    ptr %a, ptr %b, ptr %c, ptr %results) nounwind noinline {{
+                    ptr %a, ptr %b, ptr %c, ptr %results) {attributes} {{
             start:
                 {read("%first_item", Slice, "item")}
                 {read("%private_bytes", Launch, "private_bytes")}
@@ -96,8 +96,8 @@ class Lanewise(NamedTuple):
             return f"""{start}
                 %pair = cmpxchg volatile ptr %at, {kind} %y, {kind} %z monotonic {indivisibly}
                 %result = extractvalue {{{kind}, i1}} %pair, 0"""
-        if atomic in _NATIVE_ATOMICS:
-            return f"{start}\n%result = atomicrmw volatile {_NATIVE_ATOMICS[atomic]} ptr %at, {kind} %y {indivisibly}"
+        if atomic in NATIVE_ATOMICS:
+            return f"{start}\n%result = atomicrmw volatile {NATIVE_ATOMICS[atomic]} ptr %at, {kind} %y {indivisibly}"
         return f"""{start}
             br label %attempt
         attempt:

@@ -16,7 +16,8 @@ def delay_barriers(kernel: Kernel) -> None:
         if not any(value.operation is op.BARRIER for value in block.values):
             continue
         stretches: list[list[Value]] = [[]]  # Each but the last has a barrier after it.
-        barriers, stretch_of = [], {}
+        barriers: list[Value] = []
+        stretch_of: dict[Value, int] = {}
         for value in block.values:
             if value.operation is op.BARRIER:
                 barriers.append(value)

@@ -4,6 +4,7 @@ from hsapy.compiler import llvm
 from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
+from hsapy.compiler.cpu.optimised.fallback import CONVENTION
 from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
 from hsapy.compiler.cpu.optimised.layout import Layout, lanes_communicate, lay_out, place_work_items
 from hsapy.compiler.cpu.optimised.memory import ZEROS
@@ -18,6 +19,8 @@ from hsapy.compiler.passes.optimise import Observer, ignore, optimise, simplify
 from hsapy.compiler.passes.uniformity import mark_uniform
 
 _REGISTERS = {"x86-64-v3": (8, 16), "x86-64-v4": (16, 32), "aarch64": (4, 32)}  # The words in each, and how many.
+# LLVM would clear the upper halves of registers that a routine has to preserve; the entry does it instead.
+_FEATURES = {"x86-64-v3": "-vzeroupper", "x86-64-v4": "-vzeroupper,-prefer-256-bit", "aarch64": "+neon"}
 _PASSES = ("sroa", "simplify_cfg")  # Our own passes have done the rest.
 
 
@@ -56,9 +59,9 @@ def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Ob
     lines = [
         ZEROS,
         "define i32 @entry(ptr %launch, ptr %slice) #0 {",
-        *entry.lines(),
+        *entry.lines("" if cpu == "aarch64" else "call void @llvm.x86.avx.vzeroupper()"),
         "}",
-        *(routine.define(name) for routine, name in body.fallback.routines.items()),
-        'attributes #0 = { nounwind noinline "target-features"="-vzeroupper" }',
+        *(routine.define(name, CONVENTION, "#0") for routine, name in body.fallback.routines.items()),
+        f'attributes #0 = {{ nounwind noinline "target-features"="{_FEATURES[cpu]}" }}',
     ]
     return "\n".join(lines), layout, entry.wave_bytes

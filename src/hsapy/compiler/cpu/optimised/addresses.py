@@ -10,10 +10,10 @@ from hsapy.compiler.ir.numbers import ones
 
 
 class Indexed(NamedTuple):
-    """`sum(term * factor) + scale * index`, the index extended to 64 bits."""
+    """`sum(term * factor) + scale * varying`, the last extended to 64 bits."""
 
     terms: list[tuple[Value, int]]
-    index: Value
+    varying: Value
     scale: int
     signed: bool
 

@@ -1,7 +1,7 @@
 """The LLVM code of one wave."""
 
-from hsapy.abi.launch import Trap
 from hsapy.compiler.cpu.optimised import fields
+from hsapy.compiler.cpu.optimised.atomics import combine_atomic
 from hsapy.compiler.cpu.optimised.bundles import find_bundles
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.fallback import Fallback
@@ -37,6 +37,7 @@ class Body:
         self.edges = {block: self.forms.new_section(block) for block in self.blocks}
         self.exits = {block: self.forms.new_section(block) for block in self.blocks}
         self.slots: list[str] = []
+        self.used = {arg for value in kernel.values() for arg in value.args}
         for block in self.blocks:
             self._write_effects(block)
             if block not in self.resumptions:
@@ -77,18 +78,16 @@ class Body:
             elif value.operation in (op.ATOMIC, op.COMPARE_SWAP, op.SERVICE):
                 form = Form(value, Aspect.VECTOR)
                 code = self.forms.section(form)
-                self.forms.define(code, form, self.fallback.in_turn(code, value))
+                if value in self.used or not combine_atomic(code, self.fallback, value):
+                    self.forms.define(code, form, self.fallback.in_turn(code, value, rare=False))
             elif value.operation is op.TRAP:
                 self._write_trap(self.forms.section(Form(value, Aspect.VECTOR)), value)
             elif value.operation is op.FENCE and value.attribute != "group":
                 self.forms.section(Form(value, Aspect.VECTOR)).do("fence seq_cst")
 
     def _write_trap(self, code: Section, trap: Value) -> None:
-        *details, mask = trap.args
-        with code.unless(self.checks.surely(code, mask, False)):
-            bits = self.checks.rare_bits(code, mask)
-            with code.unless(code.let(f"icmp eq i64 {bits}, 0")):
-                self.fallback.trap(code, trap.site, Trap(trap.attribute), bits, details)
+        with code.unless(self.checks.surely(code, trap.args[-1], False)):
+            self.fallback.in_turn(code, trap, rare=True)
 
     def _write_exit(self, block: Block) -> None:
         code, labels = self.exits[block], [f"label {self.labels[target]}" for target in block.targets]
@@ -115,8 +114,7 @@ class Body:
     def _write_form(self, form: Form) -> None:
         value = form.value
         if form.aspect <= Aspect.FIRST and value.operation in (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE):
-            if form.aspect is Aspect.VECTOR or self.values.strides.uniform(value):
-                return
+            return  # Written with the effects.
         code = self.forms.section(form)
         if form.aspect > Aspect.FIRST:
             result = self.checks.compute(code, form)

@@ -1,5 +1,6 @@
 """Finds the loads, or stores, of neighbouring fields that are best done as one access."""
 
+import itertools
 from typing import NamedTuple
 
 from hsapy.compiler.cpu.optimised.pieces import Fields
@@ -77,7 +78,7 @@ def _split(accesses: list[tuple[int, Value]], strides: Strides, may_move: bool) 
     first = accesses[0][1]
     root, size = split_constant(first.args[0])[0], (first.bits or first.args[1].bits) // 8
     accesses = sorted(accesses, key=lambda access: access[0])
-    overlap = any(b - a < size for (a, _), (b, _) in zip(accesses, accesses[1:], strict=False))
+    overlap = any(b - a < size for (a, _), (b, _) in itertools.pairwise(accesses))
     most = _most_fields(first, root, size, strides) if may_move and not overlap else 1
     bundles: list[Bundle] = []
     for displacement, value in accesses:

@@ -1,8 +1,6 @@
 """Does an operation lane by lane, by passing its vectors through memory to a routine."""
 
-from collections.abc import Sequence
-
-from hsapy.abi.launch import Trap
+from hsapy.compiler.cpu.lanewise import Lanewise
 from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.addresses import find_index
 from hsapy.compiler.cpu.optimised.bundles import MOST_FIELDS, Bundle
@@ -13,6 +11,7 @@ from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import signed
 
+CONVENTION = "preserve_allcc"  # So that a call on a rare path costs the usual one no registers.
 SCRATCH = f"%scratch = alloca [{ARRAY_BYTES * (1 + MOST_FIELDS)} x i8], align 64"
 
 
@@ -20,7 +19,7 @@ class Fallback:
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.values = checks.values
-        self.routines: dict[Gather, str] = {}
+        self.routines: dict[Gather | Lanewise, str] = {}
 
     def note_site(self, code: Section, value: Value, base: str | None = None) -> None:
         fields.set_slice(code, "site", str(value.site))
@@ -39,6 +38,8 @@ class Fallback:
 
     def access(self, code: Section, bundle: Bundle, *, rare: bool) -> list[str]:
         first, values = bundle.members[0], self.values
+        if bundle.space == "private" or first.attribute.coherent:
+            return [self.in_turn(code, first, rare=rare)][: first.operation is op.LOAD]
         stores, mask = first.operation is op.STORE, first.args[-1]
         terms, index, scale, is_signed = find_index(bundle.root, values.strides)
         base = str(bundle.displacement)
@@ -47,22 +48,32 @@ class Fallback:
         self._put(code, 0, index, rare)
         for number, member in enumerate(bundle.members if stores else (), 1):
             self._put(code, number, member.args[1], False)
-        gather = Gather(stores, bundle.space == "group", bundle.fields, index.bits, is_signed, scale, values.lanes)
-        name = self.routines.setdefault(gather, f"@gather{len(self.routines)}")
+        name = self._routine(
+            Gather(stores, bundle.space == "group", bundle.fields, index.bits, is_signed, scale, values.lanes)
+        )
         bits = self.checks.rare_bits(code, mask) if rare else self.checks.bits(code, mask)
         self.note_site(code, first)
-        code.do(f"call preserve_allcc void {name}(ptr %slice, i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory)")
+        code.do(f"call {CONVENTION} void {name}(ptr %slice, i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory)")
         return [] if stores else [self._take(code, number, bundle.bits) for number in range(1, len(bundle.members) + 1)]
 
-    def trap(self, code: Section, site: int, kind: Trap, lanes: str, details: Sequence[Value]) -> None:
-        lane = code.let(f"trunc i64 {code.let(f'call i64 @llvm.cttz(i64 {lanes}, i1 true)')} to i32")
-        for number, detail in enumerate(details):
-            element = code.let(
-                f"extractelement {self.values.vector_type(64)} {self.values.rare_vector(code, detail)}, i32 {lane}"
+    def in_turn(self, code: Section, value: Value, *, rare: bool) -> str:
+        """Any masked operation."""
+        *operands, mask = value.args
+        bits = self.checks.rare_bits(code, mask) if rare else self.checks.bits(code, mask)
+        with code.unless(code.let(f"icmp eq i64 {bits}, 0"), likely=False):
+            for number, operand in enumerate(operands):
+                self._put(code, number, operand, rare)
+            self.note_site(code, value)
+            memory = "%private_memory" if getattr(value.attribute, "space", "") == "private" else "%group_memory"
+            arrays = ", ".join(f"ptr {self._array(code, number)}" for number in range(4))
+            name = self._routine(Lanewise.of(value, self.values.lanes))
+            trapped = code.let(
+                f"call {CONVENTION} i1 {name}(ptr %launch, ptr %slice, ptr {memory}, i64 {bits}, {arrays})"
             )
-            fields.set_slice(code, "details", element, number)
-        fields.set_slice(code, "item", code.let(f"or i32 {fields.slice_(code, 'item')}, {lane}"))
-        for name, number in (("site", site), ("trap", kind.value), ("base", 0)):
-            fields.set_slice(code, name, str(number))
-        code.do("br label %trapped")
-        code.label(code.name())
+            if value.operation is op.TRAP or memory == "%private_memory":
+                code.do(f"br i1 {trapped}, label %trapped, label {(onward := code.name())}")
+                code.label(onward)
+        return self._take(code, 3, value.bits) if value.bits else ""
+
+    def _routine(self, routine: Gather | Lanewise) -> str:
+        return self.routines.setdefault(routine, f"@routine{len(self.routines)}")

@@ -1,4 +1,7 @@
-"""Routines that load or store global or group memory at an index for each lane."""
+"""Routines that load or store global or group memory at an index for each lane.
+
+Unlike `lanewise`, they take narrow indices and several fields, and notice when the lanes are neighbours after all.
+"""
 
 import itertools
 from typing import NamedTuple
@@ -7,6 +10,7 @@ from hsapy.abi.launch import GROUP_LIMIT
 from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.pieces import Fields
 from hsapy.compiler.cpu.optimised.section import Section, literal
+from hsapy.compiler.ir.numbers import ones
 
 ARRAY_BYTES = 512  # The scratch memory holds the indices, and then each field, in arrays this far apart.
 
@@ -22,89 +26,90 @@ class Gather(NamedTuple):
     scale: int
     lanes: int
 
-    def define(self, name: str) -> str:
+    def define(self, name: str, convention: str, attributes: str) -> str:
         code = Section(itertools.count(), None)
-        code.label("%entry")
-        code.do(f"br i1 {code.let('icmp eq i64 %mask, 0')}, label %done, label %start")
+        code.branch(code.let("icmp eq i64 %mask, 0"), "%done", "%start")
         code.label("%start")
         if self.fields.number == 1 and self.scale and self.fields.size % self.scale == 0:
             self._try_neighbours(code)
         code.do("br label %walk")
         self._walk(code)
-        head = f"define internal preserve_allcc void {name}(ptr %slice, i64 %base, i64 %mask, ptr %scratch, ptr %memory) #0 {{"
+        parameters = "ptr %slice, i64 %base, i64 %mask, ptr %scratch, ptr %memory"
+        head = f"define internal {convention} void {name}({parameters}) {attributes} {{"
         return "\n".join([head, *code.lines, "done:", "ret void", "}"])
 
     def _index(self, code: Section, lane: str) -> str:
-        return code.let(
-            f"load i{self.index_bits}, ptr {code.let(f'getelementptr i{self.index_bits}, ptr %scratch, i64 {lane}')}"
-        )
+        kind = f"i{self.index_bits}"
+        return code.load(kind, code.let(f"getelementptr {kind}, ptr %scratch, i64 {lane}"))
 
     def _address(self, code: Section, index: str) -> str:
         if self.index_bits < 64:
             index = code.let(f"{'sext' if self.signed else 'zext'} i32 {index} to i64")
-        address = code.let(f"add i64 %base, {code.let(f'mul i64 {index}, {self.scale}')}")
-        return code.let(f"and i64 {address}, 4294967295") if self.in_group else address
+        scaled = code.let(f"mul i64 {index}, {self.scale}")
+        address = code.let(f"add i64 %base, {scaled}")
+        return code.let(f"and i64 {address}, {ones(32)}") if self.in_group else address
 
     def _pointer(self, code: Section, address: str) -> str:
-        return code.let(
-            f"getelementptr i8, ptr %memory, i64 {address}" if self.in_group else f"inttoptr i64 {address} to ptr"
-        )
+        return code.at("%memory", address) if self.in_group else code.let(f"inttoptr i64 {address} to ptr")
+
+    def _start_if_neighbours(self, code: Section, lane: str) -> str:
+        before = code.let(f"mul i64 {lane}, {self.fields.size}")
+        return code.let(f"sub i64 {self._address(code, self._index(code, lane))}, {before}")
 
     def _try_neighbours(self, code: Section) -> None:
-        """Addresses often turn out to be neighbours. The two outermost lanes tell most others apart cheaply."""
-        size, lanes, bits = self.fields.size, self.lanes, self.index_bits
+        """The two outermost lanes tell most other cases apart cheaply."""
         low = code.let("call i64 @llvm.cttz(i64 %mask, i1 true)")
-        high = code.let(f"xor i64 {code.let('call i64 @llvm.ctlz(i64 %mask, i1 true)')}, 63")
-        low_index = self._index(code, low)
-        addresses = self._address(code, low_index), self._address(code, self._index(code, high))
-        starts = [
-            code.let(f"sub i64 {address}, {code.let(f'mul i64 {lane}, {size}')}")
-            for address, lane in zip(addresses, (low, high), strict=True)
-        ]
+        above = code.let("call i64 @llvm.ctlz(i64 %mask, i1 true)")
+        start = self._start_if_neighbours(code, low)
+        same_start = self._start_if_neighbours(code, code.let(f"xor i64 {above}, 63"))
+        count = code.let("call i64 @llvm.ctpop(i64 %mask)")
+        # Masked stores are slow, and few CPUs mask elements smaller than a word.
+        enough = self.lanes if self.fields.size < 4 else self.lanes // 2 if self.stores else 3
+        room = GROUP_LIMIT - self.lanes * self.fields.size
         plausible = code.both(
-            code.let(f"icmp eq i64 {starts[0]}, {starts[1]}"),
-            code.let(f"icmp ugt i64 {code.let('call i64 @llvm.ctpop(i64 %mask)')}, {lanes // 4 if self.stores else 2}"),
-            code.let(f"icmp ule i64 {addresses[1]}, {GROUP_LIMIT - size}") if self.in_group else "true",
+            code.let(f"icmp eq i64 {start}, {same_start}"),
+            code.let(f"icmp uge i64 {count}, {enough}"),
+            code.let(f"icmp ule i64 {start}, {room}") if self.in_group else "true",
         )
-        code.do(f"br i1 {plausible}, label %compare, label %apart")
+        code.branch(plausible, "%compare", "%apart")
         code.label("%compare")
-        kind, step = f"<{lanes} x i{bits}>", size // self.scale
-        before = code.let(f"mul i64 {low}, {step}")
-        first = code.let(f"sub i{bits} {low_index}, {before if bits == 64 else code.let(f'trunc i64 {before} to i32')}")
-        expected = code.let(
-            f"add {kind} {code.repeat(bits, [first], lanes)}, {literal(bits, range(0, lanes * step, step))}"
-        )
-        differs = code.let(f"icmp ne {kind} {expected}, {code.let(f'load {kind}, ptr %scratch')}")
-        wanted = "%mask" if lanes == 64 else code.let(f"trunc i64 %mask to i{lanes}")
-        wrong = code.let(f"and i{lanes} {wanted}, {code.let(f'bitcast <{lanes} x i1> {differs} to i{lanes}')}")
-        whole = code.let(f"icmp eq i{lanes} {wanted}, -1") if size < 4 else "true"  # Few CPUs mask smaller elements.
-        code.do(f"br i1 {code.both(code.let(f'icmp eq i{lanes} {wrong}, 0'), whole)}, label %together, label %apart")
+        wanted = "%mask" if self.lanes == 64 else code.let(f"trunc i64 %mask to i{self.lanes}")
+        wrong = code.let(f"and i{self.lanes} {wanted}, {self._out_of_step(code, low)}")
+        code.branch(code.let(f"icmp eq i{self.lanes} {wrong}, 0"), "%together", "%apart")
         code.label("%together")
         if not self.in_group:
-            fields.set_slice(code, "base", starts[0])
-        self._move_together(code, self._pointer(code, starts[0]), wanted)
+            fields.set_slice(code, "base", start)
+        self._move_together(code, self._pointer(code, start), wanted)
         code.do("br label %done")
         code.label("%apart")
 
+    def _out_of_step(self, code: Section, lane: str) -> str:
+        """A bit for each lane whose index does not follow from that lane's."""
+        lanes, bits, step = self.lanes, self.index_bits, self.fields.size // self.scale
+        kind, before = f"<{lanes} x i{bits}>", code.let(f"mul i64 {lane}, {step}")
+        if bits < 64:
+            before = code.let(f"trunc i64 {before} to i{bits}")
+        first = code.repeat(bits, [code.let(f"sub i{bits} {self._index(code, lane)}, {before}")], lanes)
+        expected = code.let(f"add {kind} {first}, {literal(bits, range(0, lanes * step, step))}")
+        differs = code.let(f"icmp ne {kind} {expected}, {code.load(kind, '%scratch')}")
+        return code.let(f"bitcast <{lanes} x i1> {differs} to i{lanes}")
+
     def _move_together(self, code: Section, pointer: str, mask: str) -> None:
         kind, booleans = f"<{self.lanes} x i{self.fields.bits}>", f"<{self.lanes} x i1>"
-        array = code.let(f"getelementptr i8, ptr %scratch, i64 {ARRAY_BYTES}")
+        array = code.at("%scratch", ARRAY_BYTES)
         source, target = (array, pointer) if self.stores else (pointer, array)
 
         def whole() -> list[str]:
-            code.do(f"store {kind} {code.let(f'load {kind}, ptr {source}, align 1')}, ptr {target}, align 1")
+            code.store(kind, code.load(kind, source), target)
             return []
 
         def masked() -> list[str]:
-            lanes = f"{booleans} {code.let(f'bitcast i{self.lanes} {mask} to {booleans}')}"
+            chosen = code.let(f"bitcast i{self.lanes} {mask} to {booleans}")
+            where = f"ptr align 1 {pointer}, {booleans} {chosen}"
             if self.stores:
-                code.do(
-                    f"call void @llvm.masked.store({kind} {code.let(f'load {kind}, ptr {array}')}, ptr align 1 {pointer}, {lanes})"
-                )
+                code.do(f"call void @llvm.masked.store({kind} {code.load(kind, array)}, {where})")
             else:
-                code.do(
-                    f"store {kind} {code.let(f'call {kind} @llvm.masked.load(ptr align 1 {pointer}, {lanes}, {kind} poison)')}, ptr {array}"
-                )
+                code.store(kind, code.let(f"call {kind} @llvm.masked.load({where}, {kind} poison)"), array)
             return []
 
         if self.fields.size < 4:
@@ -113,32 +118,31 @@ class Gather(NamedTuple):
             code.either(code.let(f"icmp eq i{self.lanes} {mask}, -1"), kind, whole, masked)
 
     def _walk(self, code: Section) -> None:
+        """Group memory cannot fault, so only global accesses keep the slice told of the work-item."""
         code.label("%walk")
         if not self.in_group:
             first_item = fields.slice_(code, "item")
-            fields.set_slice(code, "base", "0")
-        code.do("br label %lane")
-        code.label("%lane")
-        code.do("%left = phi i64 [%mask, %walk], [%rest, %lane]")
+            fields.set_slice(code, "base", 0)
+        code.lines += ["br label %lane", "lane:", "%left = phi i64 [%mask, %walk], [%rest, %lane]"]
         lane = code.let("call i64 @llvm.cttz(i64 %left, i1 true)")
         if not self.in_group:
-            fields.set_slice(code, "item", code.let(f"or i32 {first_item}, {code.let(f'trunc i64 {lane} to i32')}"))
-        address, kind = self._address(code, self._index(code, lane)), f"i{self.fields.bits}"
+            narrow = code.let(f"trunc i64 {lane} to i32")
+            fields.set_slice(code, "item", code.let(f"add i32 {first_item}, {narrow}"))
+        address = self._address(code, self._index(code, lane))
         for field in range(self.fields.number):
-            array = code.let(f"getelementptr i8, ptr %scratch, i64 {ARRAY_BYTES * (field + 1)}")
-            element, own = (
-                code.let(f"getelementptr {kind}, ptr {array}, i64 {lane}"),
-                code.let(f"add i64 {address}, {field * self.fields.size}"),
-            )
-            pointer = self._pointer(code, own)
-            if self.in_group:
-                inside = code.let(f"icmp ule i64 {own}, {GROUP_LIMIT - self.fields.size}")
-                pointer = code.let(f"select i1 {inside}, ptr {pointer}, ptr {element if self.stores else '@zeros'}")
-            source, target = (element, pointer) if self.stores else (pointer, element)
-            code.do(f"store {kind} {code.let(f'load {kind}, ptr {source}, align 1')}, ptr {target}, align 1")
+            self._move_field(code, lane, code.let(f"add i64 {address}, {field * self.fields.size}"), field)
         code.do(f"%rest = and i64 %left, {code.let('sub i64 %left, 1')}")
-        code.do(f"br i1 {code.let('icmp eq i64 %rest, 0')}, label %walked, label %lane")
+        code.branch(code.let("icmp eq i64 %rest, 0"), "%walked", "%lane")
         code.label("%walked")
         if not self.in_group:
             fields.set_slice(code, "item", first_item)
         code.do("br label %done")
+
+    def _move_field(self, code: Section, lane: str, address: str, field: int) -> None:
+        kind, array = f"i{self.fields.bits}", code.at("%scratch", ARRAY_BYTES * (field + 1))
+        element, pointer = code.let(f"getelementptr {kind}, ptr {array}, i64 {lane}"), self._pointer(code, address)
+        if self.in_group:
+            inside = code.let(f"icmp ule i64 {address}, {GROUP_LIMIT - self.fields.size}")
+            pointer = code.let(f"select i1 {inside}, ptr {pointer}, ptr {element if self.stores else '@zeros'}")
+        source, target = (element, pointer) if self.stores else (pointer, element)
+        code.store(kind, code.load(kind, source), target)

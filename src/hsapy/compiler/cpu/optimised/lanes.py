@@ -47,9 +47,8 @@ class Lanes:
             old, lane, new = value.args
             wanted = code.repeat(32, [self._wrapped(code, values.first(code, lane))], self.count)
             here = code.let(f"icmp eq {values.vector_type(32)} {wanted}, {literal(32, range(self.count))}")
-            return code.let(
-                f"select <{self.count} x i1> {here}, {kind} {values.vector(code, new)}, {kind} {values.vector(code, old)}"
-            )
+            written, kept = values.vector(code, new), values.vector(code, old)
+            return code.let(f"select <{self.count} x i1> {here}, {kind} {written}, {kind} {kept}")
         source, lanes = value.args
         if known := self._lane_constants(lanes):
             return code.shuffle(kind, values.vector(code, source), [lane % self.count for lane in known])

@@ -70,7 +70,7 @@ def place_work_items(kernel: Kernel, shape: Shape, layout: Layout) -> None:
 
 
 def _local_ids(b: Builder, item: Value, sizes: list[Value], shape: Shape) -> list[Value]:
-    ids = []
+    ids: list[Value] = []
     for axis, size in enumerate(sizes):
         if math.prod(shape.group_size[axis + 1 :]) == 1:
             return [*ids, item, b.constant(32, 0), b.constant(32, 0)][:3]

@@ -8,7 +8,7 @@ from hsapy.compiler.cpu.optimised.bundles import Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
-from hsapy.compiler.cpu.optimised.pieces import Fields, Piece
+from hsapy.compiler.cpu.optimised.pieces import Piece
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.strides import Pattern
@@ -32,7 +32,9 @@ class Memory:
         if first.operation is op.LOAD and self.strides.uniform(first):
             self.values.forms.define(code, Form(first, Aspect.FIRST), self._load_scalar(code, bundle))
             return
-        if first.attribute.space == "private":
+        if first.attribute.coherent and bundle.space == "global":  # Each lane's access has to be indivisible.
+            results = self.fallback.access(code, bundle, rare=False)
+        elif bundle.space == "private":
             usable = pattern is not None and pattern.uniform and bundle.bits >= 32
             results = self._private(code, bundle) if usable else self.fallback.access(code, bundle, rare=False)
         else:

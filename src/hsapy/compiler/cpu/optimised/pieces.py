@@ -49,10 +49,6 @@ def split(pieces: list[Piece], fields: Fields) -> list[Piece]:
     return pieces
 
 
-def _at(code: Section, piece: Piece, offset: int) -> str:
-    return code.let(f"getelementptr i8, ptr {piece.pointer}, i64 {offset}") if offset else piece.pointer
-
-
 def read(code: Section, pieces: list[Piece], fields: Fields) -> list[str]:
     """A vector for each field."""
     pieces = split(pieces, fields)
@@ -64,7 +60,7 @@ def _read_piece(code: Section, piece: Piece, fields: Fields) -> list[str]:
     lanes, places = len(piece.offsets), fields.places(piece)
 
     def load(kind: str, offset: int) -> str:
-        return code.let(f"load {fields.volatile} {kind}, ptr {_at(code, piece, offset)}, align 1")
+        return code.load(kind, code.at(piece.pointer, offset), fields.volatile)
 
     if places and len(set(piece.offsets)) > 1 and max(places[-1]) < _SPARSEST * lanes:
         kind = f"<{max(places[-1]) + 1} x i{fields.bits}>"
@@ -94,24 +90,20 @@ def _sources(piece: Piece, fields: Fields) -> list[int] | None:
 
 
 def write(code: Section, pieces: list[Piece], fields: Fields, vectors: list[str]) -> None:
-    whole = f"<{len(pieces) * len(pieces[0].offsets)} x i{fields.bits}>"
+    element = f"i{fields.bits}"
+    whole = f"<{len(pieces) * len(pieces[0].offsets)} x {element}>"
     for number, piece in enumerate(split(pieces, fields)):
-        lanes = len(piece.offsets)
-        start = number * lanes
+        lanes = range(number * len(piece.offsets), (number + 1) * len(piece.offsets))
         if sources := _sources(piece, fields):
-            parts = [code.shuffle(whole, vector, range(start, start + lanes)) for vector in vectors]
-            parts += ["poison"] * (fields.number == 3)
-            data = code.shuffle(
-                f"<{len(parts) * lanes} x i{fields.bits}>", code.join(fields.bits, parts, lanes), sources
+            parts = [code.shuffle(whole, vector, lanes) for vector in vectors] + ["poison"] * (fields.number == 3)
+            joined = code.join(fields.bits, parts, len(lanes))
+            data = code.shuffle(f"<{len(parts) * len(lanes)} x {element}>", joined, sources)
+            code.store(
+                f"<{len(sources)} x {element}>", data, code.at(piece.pointer, min(piece.offsets)), fields.volatile
             )
-            kind = f"<{len(sources)} x i{fields.bits}>"
-            code.do(f"store {fields.volatile} {kind} {data}, ptr {_at(code, piece, min(piece.offsets))}, align 1")
             continue
-        for offset, lane in sorted(
-            {offset: lane for lane, offset in enumerate(piece.offsets)}.items(), key=lambda item: item[1]
-        ):
+        last_at = dict(zip(piece.offsets, lanes, strict=True))
+        for lane, offset in sorted((lane, offset) for offset, lane in last_at.items()):
             for field, vector in enumerate(vectors):
-                scalar = code.let(f"extractelement {whole} {vector}, i32 {start + lane}")
-                code.do(
-                    f"store {fields.volatile} i{fields.bits} {scalar}, ptr {_at(code, piece, offset + field * fields.size)}, align 1"
-                )
+                scalar = code.let(f"extractelement {whole} {vector}, i32 {lane}")
+                code.store(element, scalar, code.at(piece.pointer, offset + field * fields.size), fields.volatile)

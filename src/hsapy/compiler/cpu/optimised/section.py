@@ -32,6 +32,19 @@ class Section:
     def label(self, name: str) -> None:
         self.lines.append(f"{name[1:]}:")
 
+    def branch(self, condition: str, taken: str, otherwise: str) -> None:
+        self.do(f"br i1 {condition}, label {taken}, label {otherwise}")
+
+    def at(self, pointer: str, offset: int | str) -> str:
+        """So many bytes on."""
+        return self.let(f"getelementptr i8, ptr {pointer}, i64 {offset}") if offset else pointer
+
+    def load(self, kind: str, pointer: str, how: str = "") -> str:
+        return self.let(f"load {how} {kind}, ptr {pointer}, align 1")
+
+    def store(self, kind: str, value: object, pointer: str, how: str = "") -> None:
+        self.do(f"store {how} {kind} {value}, ptr {pointer}, align 1")
+
     def both(self, *conditions: str) -> str:
         result, *others = [condition for condition in dict.fromkeys(conditions) if condition != "true"] or ["true"]
         for other in others:
@@ -57,10 +70,10 @@ class Section:
         return self.join(bits, pieces, times)
 
     @contextmanager
-    def unless(self, condition: str) -> Iterator[None]:
-        """Write code for the rare case that a condition fails."""
+    def unless(self, condition: str, *, likely: bool = True) -> Iterator[None]:
+        """Write code for the case that a condition fails."""
         rare, after, memo = self.name(), self.name(), dict(self.memo)
-        self.do(f"br i1 {condition}, label {after}, label {rare}, {LIKELY}")
+        self.do(f"br i1 {condition}, label {after}, label {rare}" + f", {LIKELY}" * likely)
         self.label(rare)
         yield
         self.do(f"br label {after}")

@@ -1,18 +1,15 @@
 """Values as LLVM scalars and vectors."""
 
-import functools
-import re
-
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Forms
 from hsapy.compiler.cpu.optimised.section import Section, literal
 from hsapy.compiler.cpu.optimised.strides import Pattern, Strides
+from hsapy.compiler.cpu.pure import instantiate
 from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.ir.operation import Operation, Types
 
-_PLACEHOLDER = re.compile(r"%([abcr])\b")
 _DIVISIONS = (ar.UDIV, ar.SDIV, ar.UREM, ar.SREM)
 
 
@@ -117,15 +114,5 @@ class Values:
 
 
 def apply(code: Section, operation: Operation, bits: int, result_bits: int, lanes: int, operands: list[str]) -> str:
-    types = Types(bits, result_bits, lanes)
-    if operation.reads_floats:
-        operands = [code.let(f"bitcast {types.int} {operand} to {types.float}") for operand in operands]
-    result = code.name()
-    code.do(_template(operation, bits, result_bits, lanes).format(*operands, r=result))
-    return code.let(f"bitcast {types.float_result} {result} to {types.result}") if operation.makes_float else result
-
-
-@functools.cache
-def _template(operation: Operation, bits: int, result_bits: int, lanes: int) -> str:
-    fields = {"a": "{0}", "b": "{1}", "c": "{2}", "r": "{r}"}
-    return _PLACEHOLDER.sub(lambda found: fields[found[1]], operation.llvm(Types(bits, result_bits, lanes)))
+    code.do(instantiate(operation, Types(bits, result_bits, lanes), operands, result := code.name()))
+    return result

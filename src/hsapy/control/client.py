@@ -2,6 +2,7 @@
 
 import _socket
 import _thread
+import itertools
 import os
 import struct
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _REQUEST = struct.Struct(wire.REQUEST)
 _ORDER = struct.Struct(wire.ORDER)
 _WORD_MASK = 2**64 - 1
+_BATCH = 256  # Orders that fit in the socket's buffer, so that sending them never waits for the answers to be read.
 _CHUNK = 16 * 2**20  # A wild size then fails on the first unmapped page, before it exhausts our memory.
 
 # Handlers take turns, so they need no locks of their own. One gives up its turn only inside `Client.call`.
@@ -99,6 +101,15 @@ class Client:
         """Call a function that returns `hsa_status_t`, and end the handler with any status but success."""
         if status := self.call(function, *arguments) & 0xFFFFFFFF:
             raise HsaError(status)
+
+    def call_each(self, function: int, calls: "Iterable[tuple[int, ...]]") -> None:
+        """As `call_for_status` for each list of arguments, with few round trips. The function must not call back."""
+        remaining = iter(calls)
+        while batch := list(itertools.islice(remaining, _BATCH)):
+            for arguments in batch:
+                self._order(wire.CALL, function, *arguments)
+            for result in memoryview(self._receive(8 * len(batch))).cast("Q"):
+                require(not result & 0xFFFFFFFF, result & 0xFFFFFFFF)
 
     def iterate(self, callback: int, data: int, handles: "Iterable[int]", *context: int) -> None:
         """Call `callback(*context, handle, data)` for each handle, until one call does not succeed."""

@@ -29,6 +29,8 @@ FAMILIES = (
     "memory.svm",
     "memory.batches",
     "memory.storage",
+    "images.creation",
+    "images.transfers",
     "hardware",
 )
 

@@ -85,6 +85,7 @@ class Hsail(KernelTarget):
     name = isa = "hsail"
     isa_name = "hsapy:hsail"
     product = "hsapy HSAIL agent"
+    extensions = (*KernelTarget.extensions, Extension.IMAGES)
     memory = 16 * GIB
     caches = (32 * KIB, 1 * MIB)
     compute_units = 16

@@ -12,11 +12,11 @@ from hsapy.compiler.hsail.brig.model import (
     Variable,
 )
 
-HandleMaker = Callable[[ImageConstant | SamplerConstant], int]
+HandleMaker = Callable[[ImageConstant | SamplerConstant, int], int]
 
 
 def initial_bytes(variable: Variable, make_handle: HandleMaker) -> bytes:
-    """Empty if it has no initialiser. `make_handle` creates each image and sampler that one describes."""
+    """Empty if it has no initialiser. `make_handle` creates each image and sampler in it, given its offset."""
     data = bytearray()
     _append(data, variable.init, make_handle)
     return bytes(data[: variable.size])
@@ -28,7 +28,7 @@ def _append(data: bytearray, constant: Operand | None, make_handle: HandleMaker)
     elif isinstance(constant, Align):
         data += bytes(-len(data) % constant.size)
     elif isinstance(constant, ImageConstant | SamplerConstant):
-        data += make_handle(constant).to_bytes(8, "little")
+        data += make_handle(constant, len(data)).to_bytes(8, "little")
     elif isinstance(constant, ConstantList):
         for element in constant.elements:
             _append(data, element, make_handle)

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import subprocess
 
 import pytest
 from hsa_library import OUT, fails, out, own_runtime
@@ -15,6 +14,7 @@ from hsapy.abi.hsa.code_objects import CodeObjectInfo, CodeSymbolInfo
 from hsapy.abi.hsa.executables import ExecutableInfo, ExecutableState, SymbolKind, SymbolLinkage
 from hsapy.abi.hsa.executables import ExecutableSymbolInfo as Info
 from hsapy.abi.hsa.system import MachineModel, Profile, Status
+from hsapy.compiler.hsail.load import assemble
 
 BAD_ARGUMENT = Status.ERROR_INVALID_ARGUMENT
 SOURCES = {
@@ -51,13 +51,9 @@ SOURCES = {
 
 
 @pytest.fixture(scope="module")
-def brig(tmp_path_factory):
-    folder, modules = tmp_path_factory.mktemp("brig"), {}
-    for name, text in SOURCES.items():
-        (folder / "in.hsail").write_text(f"module &{name}:1:0:$full:$large:$default;\n{text}")
-        subprocess.run(["HSAILasm", "in.hsail", "-o", "out.brig"], cwd=folder, check=True)
-        modules[name] = ctypes.create_string_buffer((folder / "out.brig").read_bytes())
-    return modules
+def brig():
+    texts = {name: f"module &{name}:1:0:$full:$large:$default;\n{text}" for name, text in SOURCES.items()}
+    return {name: ctypes.create_string_buffer(assemble(text)) for name, text in texts.items()}
 
 
 def finalize(hsa, module):

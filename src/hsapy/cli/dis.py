@@ -1,5 +1,6 @@
 """`hsapy dis`"""
 
+import sys
 from pathlib import Path
 
 import click
@@ -34,6 +35,6 @@ def _show_machine_code(data: bytes, name: str) -> None:
     from ..compiler.amdgpu.objects.code_object import CodeObjectError
 
     try:
-        click.get_text_stream("stdout").writelines(f"{line}\n" for line in disassemble(data))
+        sys.stdout.writelines(f"{line}\n" for line in disassemble(data))
     except CodeObjectError as error:
         raise click.ClickException(f"{name}: {error}") from None

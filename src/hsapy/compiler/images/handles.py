@@ -91,7 +91,9 @@ class Layout(NamedTuple):
         header = Header(*self.sizes, format_.channel_bytes, _conversion(format_), *codes)
         channels = [_channel(format_, field, name == "a") for name, field in zip("rgba", format_.fields, strict=True)]
         words = [word for record in (header, *channels) for word in record]
-        return struct.pack(f"4Q{len(words)}I", data, *self.pitches, *words) + (srgb.tables() if format_.is_srgb else b"")
+        return struct.pack(f"4Q{len(words)}I", data, *self.pitches, *words) + (
+            srgb.tables() if format_.is_srgb else b""
+        )
 
 
 def _conversion(format_: Format) -> int:

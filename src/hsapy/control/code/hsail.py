@@ -1,9 +1,10 @@
 """A finalized HSAIL program, as the loader sees it."""
 
+from functools import partial
+
 from ...compiler.hsail.brig import model as brig
 from ...compiler.hsail.brig.errors import HsailError
 from ...compiler.hsail.brig.names import PROFILES
-from ...compiler.hsail.link.errors import LinkError
 from ...compiler.hsail.link.finalized import ROUNDINGS, Finalized
 from ...compiler.hsail.link.initialisers import initial_bytes
 from ...compiler.hsail.link.layout import alignment_of, round_up
@@ -11,6 +12,7 @@ from ...compiler.hsail.link.serialized import deserialize, kernel_sources
 from ...compiler.hsail.link.usage import is_global
 from ...compiler.hsail.load import load_module
 from ...compiler.jobs import Source
+from ..images.initialisers import Initialisers
 from .formats import malformed
 from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable
 
@@ -26,7 +28,8 @@ def read(payload: bytes) -> CodeObject:
 
 def describe(finalized: Finalized, payload: bytes) -> CodeObject:
     program, options = finalized.program, finalized.options
-    segment, places = _lay_out(finalized)
+    images = Initialisers()
+    segment, places = _lay_out(finalized, images)
     # A function's own variables have no name outside it.
     table = tuple(program.full_name(symbol) if symbol in program.home else places[symbol] for symbol in finalized.slots)
     sources = kernel_sources(finalized, payload)
@@ -40,10 +43,11 @@ def describe(finalized: Finalized, payload: bytes) -> CodeObject:
         elif source := sources.get(program.full_name(symbol)):
             symbols.append(_kernel(finalized, source, table, module))
     profile, rounding = PROFILES.index(options.profile), ROUNDINGS.index(options.rounding)
-    return CodeObject(options.isa, tuple(symbols), (segment,), profile=profile, rounding=rounding)
+    segments, relocations = (segment, *images.segments), tuple(images.relocations)
+    return CodeObject(options.isa, tuple(symbols), segments, relocations, profile=profile, rounding=rounding)
 
 
-def _lay_out(finalized: Finalized) -> tuple[Segment, dict[brig.Symbol, Place]]:
+def _lay_out(finalized: Finalized, images: Initialisers) -> tuple[Segment, dict[brig.Symbol, Place]]:
     """Initialised variables come first, so that the others are never written."""
     places: dict[brig.Symbol, Place] = {}
     contents, end, strictest = bytearray(), 0, 1
@@ -54,12 +58,9 @@ def _lay_out(finalized: Finalized) -> tuple[Segment, dict[brig.Symbol, Place]]:
         start = round_up(end, alignment)
         places[symbol], end, strictest = Place(0, start), start + size, max(strictest, alignment)
         if variable and variable.init:
-            contents += bytes(start - len(contents)) + initial_bytes(variable, _refuse_handle)
+            make_handle = partial(images.make_handle, places[symbol])
+            contents += bytes(start - len(contents)) + initial_bytes(variable, make_handle)
     return Segment(end, bytes(contents), strictest), places
-
-
-def _refuse_handle(constant: brig.ImageConstant | brig.SamplerConstant) -> int:
-    raise LinkError(f"an initialiser of type {constant.type} is not supported")
 
 
 def _variable(variable: brig.Variable, place: Place | None, module: str) -> Variable:

@@ -1,4 +1,4 @@
-"""Making and destroying images and samplers. Every legal format has every capability, and the opaque layout is dense."""
+"""Making and destroying images and samplers. Every legal format has every capability; the opaque layout is dense."""
 
 import itertools
 

@@ -76,7 +76,8 @@ class _ModuleChecker:
             raise HsailError(f"{symbol.name} is already defined")
         if not are_compatible(known, symbol):
             raise HsailError(f"{symbol.name} does not match its earlier declaration")
-        if not known.is_definition and (symbol.is_definition or getattr(symbol, "dim", 0)):
+        says_more = symbol.is_definition or (isinstance(symbol, Variable) and symbol.dim > 0)
+        if says_more and not known.is_definition:
             scope[symbol.name] = symbol
 
     def _check_executable(self, executable: Executable) -> None:

@@ -1,4 +1,7 @@
-"""From a file's contents, HSAIL text or BRIG, to a valid module, with errors that say where."""
+"""From a file's contents, HSAIL text or BRIG, to a valid module, with errors that say where.
+
+The parser and the writer are imported on demand: the finalizer needs neither, and its start-up time counts.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,6 @@ from hsapy.compiler.hsail.brig.container import is_brig
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.model import Module
 from hsapy.compiler.hsail.brig.reader import read_module
-from hsapy.compiler.hsail.brig.writer import write_module
-from hsapy.compiler.hsail.text.parser import parse_module
 from hsapy.compiler.hsail.validate import validate
 
 _CONTEXT = 100  # characters shown on each side of the caret
@@ -15,6 +16,8 @@ _CONTEXT = 100  # characters shown on each side of the caret
 
 def assemble(source: str | bytes, filename: str = "<hsail>") -> bytes:
     """HSAIL text to bare BRIG."""
+    from hsapy.compiler.hsail.brig.writer import write_module
+
     return write_module(load_module(source, filename))
 
 
@@ -37,6 +40,8 @@ def _load_brig(data: bytes, filename: str) -> Module:
 
 
 def _load_text(source: str, filename: str) -> Module:
+    from hsapy.compiler.hsail.text.parser import parse_module
+
     try:
         module = parse_module(source)
         validate(module)

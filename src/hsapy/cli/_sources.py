@@ -1,0 +1,59 @@
+"""Finds the kernels in a file, as the compiler takes them."""
+
+import hashlib
+from pathlib import Path
+
+import click
+
+from .. import settings
+from ..compiler.hsail.brig.container import is_brig
+from ..compiler.jobs import CompileError, Source
+from ..control.agents.targets import TARGETS
+
+_MACHINE_CODE_STARTS = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+
+
+def read_sources(file: Path, agent: str | None) -> list[Source]:
+    data, name = file.read_bytes(), click.format_filename(file)
+    if data.startswith(_MACHINE_CODE_STARTS):
+        return _machine_code(data, name, agent)
+    agent = agent or settings.agents()[0]
+    if agent not in TARGETS:
+        raise settings.SettingError("HSAPY_AGENTS", "among " + ", ".join(TARGETS))
+    if file.suffix.lower() == ".ir":
+        from ..compiler.ir.text import parse
+
+        kernel = parse(data.decode(errors="replace"))
+        return [Source("ir", data, hashlib.sha256(data).digest(), kernel.name, TARGETS[agent].isa)]
+    return _hsail(data, name, agent)
+
+
+def _machine_code(data: bytes, name: str, agent: str | None) -> list[Source]:
+    from ..control.code import amdgpu
+    from ..control.code.model import Kernel
+    from ..control.errors import HsaError
+
+    try:
+        code = amdgpu.read(data, TARGETS[agent].isa if agent else "")
+    except HsaError as error:
+        raise CompileError(f"{name}: {error}") from None
+    return [symbol.source for symbol in code.symbols if isinstance(symbol, Kernel)]
+
+
+def _hsail(data: bytes, name: str, agent: str) -> list[Source]:
+    from ..compiler.hsail.brig.errors import HsailError
+    from ..compiler.hsail.brig.writer import write_module
+    from ..compiler.hsail.link.finalized import Finalized, Options
+    from ..compiler.hsail.link.program import Program
+    from ..compiler.hsail.link.serialized import kernel_sources, serialize
+    from ..compiler.hsail.load import load_module
+
+    try:
+        module = load_module(data, name)
+        program = Program(module.profile)
+        program.add(module)
+        options = Options(TARGETS[agent].isa, TARGETS[agent].wavefront_size, module.profile)
+        payload = serialize([data if is_brig(data) else write_module(module)], options)
+        return list(kernel_sources(Finalized(program, options), payload).values())
+    except HsailError as error:
+        raise CompileError(str(error)) from None

@@ -1,0 +1,132 @@
+"""Compiled kernels on disk, shared by all of one user's processes.
+
+An entry is one file, named by a digest of all that shapes its code, and written whole or not at all. It is used
+only if it belongs to this user, nobody else can write it, and its checksum holds. The cache is only ever a
+shortcut: when it cannot be read or written, kernels are compiled.
+"""
+
+import contextlib
+import functools
+import hashlib
+import marshal
+import os
+import sys
+from collections.abc import Iterator
+
+from hsapy import settings
+from hsapy.compiler.cpu.host import host_cpu
+from hsapy.compiler.cpu.quick import library
+from hsapy.compiler.files import write_whole
+from hsapy.compiler.jobs import Binary, Job, Site
+
+LIMIT_BYTES = 512 << 20
+_TRIMS_IN_A_FILL = 64  # How often the folder is measured while LIMIT_BYTES are written.
+_BLOCK_BYTES = 4096
+_CHECKSUM_BYTES = 32
+
+
+def folder() -> str:
+    return os.path.join(settings.cache_dir(), "kernels")
+
+
+def pack(binary: Binary) -> bytes:
+    return marshal.dumps((*binary[:-1], [tuple(site) for site in binary.sites]))
+
+
+def unpack(packed: bytes) -> Binary:
+    *fields, sites = marshal.loads(packed)
+    return Binary._make((*fields, tuple(map(Site._make, sites))))
+
+
+def load(job: Job) -> Binary | None:
+    key = _key(job)
+    try:
+        with open(os.open(os.path.join(folder(), key.hex()), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            if not _is_private(os.fstat(file.fileno())):
+                return None
+            checksum, packed = file.read(_CHECKSUM_BYTES), file.read()
+            with contextlib.suppress(OSError):
+                os.utime(file.fileno())  # The entries that were used last are kept longest.
+    except OSError:
+        return None
+    return unpack(packed) if checksum == _checksum(key, packed) else None
+
+
+def store(job: Job, packed: bytes) -> None:
+    key, place = _key(job), folder()
+    if not os.path.isabs(place):  # There is no home.
+        return
+    with contextlib.suppress(OSError):
+        os.makedirs(place, 0o700, exist_ok=True)
+        if os.stat(place).st_uid != os.geteuid():
+            return
+        # Keys are as good as random, so processes take turns at trimming without a count to share.
+        if int.from_bytes(key) % (LIMIT_BYTES // _TRIMS_IN_A_FILL) < _on_disk(len(packed)):
+            trim(LIMIT_BYTES * 3 // 4)
+        write_whole(os.path.join(place, key.hex()), _checksum(key, packed) + packed, 0o600)
+
+
+def entries() -> list[tuple[float, int, str]]:
+    """When each file was last used, the room it takes, and its path. The drafts of killed writers count too."""
+    found = []
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder()) as listing:
+        for entry in listing:
+            with contextlib.suppress(FileNotFoundError):
+                if _is_entry_name(entry.name):
+                    status = entry.stat(follow_symlinks=False)
+                    found.append((status.st_mtime, _on_disk(status.st_size), entry.path))
+    return found
+
+
+def trim(most_bytes: int) -> None:
+    kept = 0
+    for _, size, path in sorted(entries(), reverse=True):
+        kept += size
+        if kept > most_bytes:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)
+
+
+def _is_entry_name(name: str) -> bool:
+    stem = name.partition(".")[0]
+    return len(stem) == 64 and not stem.strip("0123456789abcdef")
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
+
+
+def _on_disk(size: int) -> int:
+    return (size // _BLOCK_BYTES + 1) * _BLOCK_BYTES
+
+
+def _checksum(key: bytes, packed: bytes) -> bytes:
+    return hashlib.sha256(key + packed).digest()
+
+
+def _key(job: Job) -> bytes:
+    source = job.source
+    # The quick tier's code is the same on every CPU that its routines run on.
+    variant = None if job.tier == "quick" else (job.shape, host_cpu())
+    described = ascii((source.language, source.digest, source.kernel, source.target, job.tier, variant))
+    return hashlib.sha256(_compiler_digest() + described.encode()).digest()
+
+
+@functools.cache
+def _compiler_digest() -> bytes:
+    """By contents and not by dates, so that separate installations of one release share entries."""
+    digest = hashlib.sha256()
+    for path in _compiler_files():
+        with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
+            digest.update(file.readall())
+    return digest.digest()
+
+
+def _compiler_files() -> Iterator[str]:
+    yield os.path.join(library.BUILT, library.INDEX_FILE)
+    versions = (os.path.join(place, "llvmlite", "_version.py") for place in sys.path)
+    yield next(filter(os.path.exists, versions), "")
+    for package in ("abi", "compiler"):
+        for place, folders, names in os.walk(os.path.join(library.PACKAGE, package)):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            yield from (f"{place}/{name}" for name in sorted(names))

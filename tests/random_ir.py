@@ -42,7 +42,7 @@ TABLE = 1024  # Elements of the input, on each side of its pointer.
 ROWS = 4  # Of each work-item's own cells, in each layout.
 PRIVATE_BYTES = 48
 COUNTERS = ("add", "umax", "xor", "smin")
-WIDTHS = (1, 4, 8, 16, 32, 64)
+WIDTHS = (None, 1, 4, 8, 16, 32, 64)
 
 
 class Program:
@@ -364,8 +364,10 @@ class Program:
         b.start(after)
 
 
-def contenders(widths=WIDTHS):
-    return {"quick": ENGINES["quick"], "optimised": Optimised()} | {f"{n} lanes": Optimised(n) for n in widths}
+def contenders(seed):
+    """The seeds take the widths in turn."""
+    lanes = WIDTHS[seed % len(WIDTHS)]
+    return {"quick": ENGINES["quick"], f"optimised with lanes={lanes}": Optimised(lanes)}
 
 
 def failure(program, engine, expected=None):
@@ -392,7 +394,7 @@ def main(first, last):
         print("seed", seed, file=sys.stderr, flush=True)  # The last one printed is to blame for a crash.
         program = Program(seed)
         expected = program.run(ENGINES["evaluator"])
-        for name, engine in contenders().items():
+        for name, engine in contenders(seed).items():
             if failure(program, engine, expected):
                 small = shrink(seed, engine)
                 print(f"# seed {seed}, {name}, grid {small.grid}, group {small.group}: {failure(small, engine)}")

@@ -64,4 +64,7 @@ def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Ob
         *(routine.define(name, CONVENTION, "#0") for routine, name in body.fallback.routines.items()),
         f'attributes #0 = {{ nounwind noinline "target-features"="{_FEATURES[cpu]}" }}',
     ]
-    return "\n".join(lines), layout, entry.wave_bytes
+    text = "\n".join(lines)
+    if cpu == "aarch64":  # There LLVM aborts on some functions that keep all registers.
+        text = text.replace(CONVENTION, "preserve_mostcc")
+    return text, layout, entry.wave_bytes

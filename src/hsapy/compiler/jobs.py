@@ -25,6 +25,7 @@ class Shape(NamedTuple):
 
     group_size: tuple[int, int, int]
     ragged: bool  # Whether the grid has partial groups.
+    private_bytes: int = 0  # Only for an NVIDIA GPU, where each size takes code of its own.
 
 
 class Job(NamedTuple):

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 from hsapy.abi.launch import GROUP_LIMIT, Launch, Slice, Trap
 from hsapy.compiler.cpu.fields import read, write
-from hsapy.compiler.cpu.pure import instantiate
 from hsapy.compiler.ir import Atomic, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.instantiate import instantiate
 from hsapy.compiler.ir.operation import Operation, Types
 
 # Global atomics that LLVM has for every CPU. The others loop on a compare-and-swap.

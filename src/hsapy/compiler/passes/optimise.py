@@ -40,7 +40,7 @@ def ignore(_name: str, _kernel: Kernel) -> None:
 def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) -> Kernel:
     """The promoted wave form, for one shape or for any. `observe` sees the kernel after each pass."""
     if shape:
-        _fix_sizes(kernel, shape)
+        fix_sizes(kernel, shape)
     kernel = to_waves(kernel)
     observe("to_waves", kernel)
     if shape and not shape.ragged and math.prod(shape.group_size) % kernel.wave_size == 0:
@@ -85,7 +85,7 @@ def _constant(bits: int, number: int) -> Value:
     return Value(op.CONSTANT, bits, (), number, True, 0)
 
 
-def _fix_sizes(kernel: Kernel, shape: Shape) -> None:
+def fix_sizes(kernel: Kernel, shape: Shape) -> None:
     known = {}
     for value in kernel.values():
         if value.operation is op.LAUNCH and value.attribute[0] == "group_size":

@@ -6,7 +6,6 @@ from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
 from hsapy.compiler.cpu.optimised.fallback import CONVENTION
 from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
-from hsapy.compiler.cpu.optimised.layout import Layout, lanes_communicate, lay_out, place_work_items
 from hsapy.compiler.cpu.optimised.memory import ZEROS
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.cpu.optimised.values import Values
@@ -15,6 +14,7 @@ from hsapy.compiler.ir import Kernel
 from hsapy.compiler.jobs import Binary, Shape
 from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.passes.layout import Layout, lanes_communicate, lay_out, place_work_items
 from hsapy.compiler.passes.optimise import Observer, ignore, optimise, simplify
 from hsapy.compiler.passes.uniformity import mark_uniform
 

@@ -2,9 +2,9 @@
 
 from hsapy.compiler.cpu.lanewise import NATIVE_ATOMICS
 from hsapy.compiler.cpu.optimised.fallback import Fallback
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.section import Section
 
 _IDEMPOTENT = ("and", "or", "smin", "smax", "umin", "umax")
 _SUMS = {"add": "add", "sub": "add", "xor": "xor"}

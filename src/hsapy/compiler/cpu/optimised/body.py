@@ -10,11 +10,11 @@ from hsapy.compiler.cpu.optimised.frames import Frames
 from hsapy.compiler.cpu.optimised.lanes import Lanes
 from hsapy.compiler.cpu.optimised.memory import Memory
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.operation import Types
+from hsapy.compiler.section import Section
 
 
 class Body:

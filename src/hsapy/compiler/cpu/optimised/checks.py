@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.strides import Guess, Pattern
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Value
@@ -11,6 +10,7 @@ from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.ir.operation import Operation
+from hsapy.compiler.section import Section
 
 _ORDERS = (ar.ULT, ar.ULE, ar.SLT, ar.SLE)
 _NEGATED = {"ult": "uge", "ule": "ugt", "slt": "sge", "sle": "sgt"}

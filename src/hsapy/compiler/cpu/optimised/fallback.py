@@ -6,10 +6,10 @@ from hsapy.compiler.cpu.optimised.addresses import find_index
 from hsapy.compiler.cpu.optimised.bundles import MOST_FIELDS, Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.gathers import ARRAY_BYTES, Gather
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import signed
+from hsapy.compiler.section import Section
 
 CONVENTION = "preserve_allcc"  # So that a call on a rare path costs the usual one no registers.
 SCRATCH = f"%scratch = alloca [{ARRAY_BYTES * (1 + MOST_FIELDS)} x i8], align 64"

@@ -2,7 +2,7 @@
 
 from hsapy.abi.launch import Launch, Slice
 from hsapy.compiler.cpu.fields import read, write
-from hsapy.compiler.cpu.optimised.section import Section
+from hsapy.compiler.section import Section
 
 
 def launch(code: Section, name: str, index: int = 0) -> str:

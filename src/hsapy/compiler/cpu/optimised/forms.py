@@ -10,10 +10,10 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.passes.rewriter import is_argument_load
+from hsapy.compiler.section import Section
 
 
 class Aspect(IntEnum):

@@ -1,11 +1,11 @@
 """What a suspended wave keeps in its frame: the forms that it still needs and that are not yet there."""
 
 from hsapy.compiler.cpu.optimised.forms import Form, Forms
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.ir import Block, Kernel
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.passes.editing import rename_predecessor
 from hsapy.compiler.passes.flow import members_of
+from hsapy.compiler.section import Section
 
 
 def split_at_suspensions(kernel: Kernel, waves: int) -> list[Block]:

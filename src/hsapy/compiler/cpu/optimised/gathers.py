@@ -9,8 +9,8 @@ from typing import NamedTuple
 from hsapy.abi.launch import GROUP_LIMIT
 from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.pieces import Fields
-from hsapy.compiler.cpu.optimised.section import Section, literal
 from hsapy.compiler.ir.numbers import ones
+from hsapy.compiler.section import Section, literal
 
 ARRAY_BYTES = 512  # The scratch memory holds the indices, and then each field, in arrays this far apart.
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from hsapy.compiler.cpu.optimised.checks import Checks
-from hsapy.compiler.cpu.optimised.section import Section, literal
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones, signed
+from hsapy.compiler.section import Section, literal
 
 
 class Lanes:

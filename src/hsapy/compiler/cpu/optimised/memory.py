@@ -10,10 +10,10 @@ from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
 from hsapy.compiler.cpu.optimised.pieces import Piece
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.strides import Pattern
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.section import Section
 
 ZEROS = "@zeros = internal constant i64 0"  # What a scalar load reads when it must not read memory.
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hsapy.compiler.cpu.optimised.section import Section
+from hsapy.compiler.section import Section
 
 _SMALLEST_PIECE = 8
 _SPARSEST = 4  # A piece is read whole, gaps and all, if at least one element in so many is wanted.

@@ -5,12 +5,12 @@ The processor does so itself where groups follow each other along rows of memory
 
 from collections.abc import Iterable
 
-from hsapy.compiler.cpu.optimised.section import Section
 from hsapy.compiler.cpu.optimised.values import Values, apply
 from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.section import Section
 
 _LINE = 64
 _MOST_LINES = 4

@@ -7,12 +7,12 @@ at known distances. An exact pattern always holds. A guessed one holds if its `G
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hsapy.compiler.cpu.optimised.layout import Layout
 from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones, signed
 from hsapy.compiler.passes.facts import Facts
+from hsapy.compiler.passes.layout import Layout
 
 _LARGEST_SPAN = 1 << 30
 _DEEPEST_GUESS = 40

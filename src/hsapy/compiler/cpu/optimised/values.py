@@ -1,14 +1,14 @@
 """Values as LLVM scalars and vectors."""
 
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Forms
-from hsapy.compiler.cpu.optimised.section import Section, literal
 from hsapy.compiler.cpu.optimised.strides import Pattern, Strides
-from hsapy.compiler.cpu.pure import instantiate
 from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.instantiate import instantiate
 from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.ir.operation import Operation, Types
+from hsapy.compiler.section import Section, literal
 
 _DIVISIONS = (ar.UDIV, ar.SDIV, ar.UREM, ar.SREM)
 

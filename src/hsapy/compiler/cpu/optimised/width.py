@@ -6,7 +6,6 @@ mostly follows indices is quickest with one lane.
 
 import math
 
-from hsapy.compiler.cpu.optimised.layout import lay_out, row_length
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.ir import Access, Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
@@ -14,6 +13,7 @@ from hsapy.compiler.ir import operations as op
 from hsapy.compiler.jobs import Shape
 from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow, Loop
+from hsapy.compiler.passes.layout import lay_out, row_length
 
 _MOST_VECTORS = 2400  # Machine instructions for all varying operations, beyond which LLVM gets slow.
 _TURNS = 16  # Taken for every loop.

@@ -7,9 +7,9 @@ scalar and "v" for a vector or mask; that of a uniform result is "uniform".
 import itertools
 from collections.abc import Iterator
 
-from hsapy.compiler.cpu.pure import instantiate
 from hsapy.compiler.cpu.quick.routines.parts import from_bits, kind, load, routine, splat, store, to_bits
 from hsapy.compiler.ir import arithmetic as ar
+from hsapy.compiler.ir.instantiate import instantiate
 from hsapy.compiler.ir.operation import OPERATIONS, Operation, Types
 
 # These take many instructions, so their routines loop over few lanes, and have only one shape.

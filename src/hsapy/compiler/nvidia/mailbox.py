@@ -1,0 +1,62 @@
+"""The routines by which a thread tells the host of a trap, or asks it for something."""
+
+import itertools
+
+from hsapy.abi.cuda_launch import Claims, Mailbox
+from hsapy.compiler.nvidia.parameters import field
+from hsapy.compiler.section import Section
+
+_SYSTEM_FENCE = "fence seq_cst"
+
+
+def _post(code: Section, name: str, value: str, index: int = 0) -> None:
+    kind, place = field(code, Mailbox, "%mailbox", name, index)
+    code.do(f"store volatile {kind} {value}, ptr {place}")
+
+
+def _fetch(code: Section, name: str) -> str:
+    return code.let("load volatile {}, ptr {}".format(*field(code, Mailbox, "%mailbox", name)))
+
+
+def _claim(code: Section, name: str) -> tuple[str, str]:
+    """The claim's address, and whether another thread has it."""
+    place = field(code, Claims, "%claims", name)[1]
+    before = code.let(f'atomicrmw xchg ptr {place}, i32 1 syncscope("device") acquire')
+    return place, code.let(f"icmp ne i32 {before}, 0")
+
+
+def report_routine() -> str:
+    code = Section(itertools.count(), None)
+    with code.unless(_claim(code, "trap")[1]):
+        for name, values in (
+            ("site", ["%site"]),
+            ("item", ["%item"]),
+            ("group", ["%x", "%y", "%z"]),
+            ("details", ["%a", "%b"]),
+        ):
+            for index, value in enumerate(values):
+                _post(code, name, value, index)
+        code.do(_SYSTEM_FENCE)
+        _post(code, "trap", "%trap")
+    parameters = "ptr %mailbox, ptr %claims, i32 %trap, i32 %site, i32 %item, i32 %x, i32 %y, i32 %z, i64 %a, i64 %b"
+    return "\n".join([f"define internal void @report({parameters}) alwaysinline {{", *code.lines, "ret void }"])
+
+
+def request_routine() -> str:
+    """The work is inside the loop that takes the claim, so that the threads of one warp cannot block each other."""
+    code = Section(itertools.count(), None)
+    code.lines += ["br label %claim", "claim:"]
+    claim, taken = _claim(code, "request")
+    code.branch(taken, "%claim", "%ask")
+    code.label("%ask")
+    for index, operand in enumerate(("%a", "%b", "%c")):
+        _post(code, "operands", operand, index)
+    code.do(_SYSTEM_FENCE)
+    _post(code, "request", "%request")
+    code.lines += ["br label %wait", "wait:"]
+    code.branch(code.let(f"icmp ne i64 {_fetch(code, 'request')}, 0"), "%wait", "%answered")
+    code.lines += ["answered:", _SYSTEM_FENCE]
+    answer = _fetch(code, "answer")
+    code.let(f'atomicrmw xchg ptr {claim}, i32 0 syncscope("device") release')
+    parameters = "ptr %mailbox, ptr %claims, i64 %request, i64 %a, i64 %b, i64 %c"
+    return "\n".join([f"define internal i64 @request({parameters}) noinline {{", *code.lines, f"ret i64 {answer} }}"])

@@ -1,0 +1,172 @@
+"""The LLVM code of one thread."""
+
+import itertools
+from collections.abc import Callable
+
+from hsapy.abi.cuda_launch import MOST_PARAMETER_BYTES
+from hsapy.abi.launch import Trap
+from hsapy.compiler.ir import Kernel, Value, Variable
+from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.instantiate import instantiate
+from hsapy.compiler.ir.numbers import signed
+from hsapy.compiler.ir.operation import Types
+from hsapy.compiler.jobs import CompileError
+from hsapy.compiler.nvidia import mailbox, warp
+from hsapy.compiler.nvidia.memory import GROUP_MEMORY, Memory, argument_offset, request
+from hsapy.compiler.nvidia.parameters import ARGUMENTS, launch_field, may_point_at_parameters, parameter
+from hsapy.compiler.passes.variables import demote
+from hsapy.compiler.section import Section
+
+ENTRY = "kernel"
+_SCOPES = {"group": 'syncscope("block")', "agent": 'syncscope("device")', "system": ""}
+
+
+class Thread:
+    """For a promoted kernel whose work-items have been placed. Its wave size is 1 unless its lanes communicate."""
+
+    def __init__(self, kernel: Kernel, private_bytes: int, kernarg_bytes: int) -> None:
+        if ARGUMENTS + kernarg_bytes > MOST_PARAMETER_BYTES:
+            most = MOST_PARAMETER_BYTES - ARGUMENTS
+            raise CompileError(f"kernel {kernel.name!r}: an NVIDIA GPU takes at most {most} bytes of arguments")
+        self.kernel = kernel
+        self.private_bytes = private_bytes
+        self.parameter_bytes = ARGUMENTS + kernarg_bytes
+        self.code = Section(itertools.count(), None)
+        self.names: dict[Value, str] = {}
+        self.slots: dict[Variable, str] = {}
+        loads = [value for value in kernel.values() if value.operation is op.LOAD]
+        self.arguments = {load: offset for load in loads if (offset := argument_offset(load)) is not None}
+        pointers = may_point_at_parameters(kernel)
+        generic = {load for load in loads if load.args[0].bits == 64 and (pointers is None or load.args[0] in pointers)}
+        self.memory = Memory(self.code, generic)
+        demote(kernel)
+
+    def text(self, threads: int) -> str:
+        code, labels = self.code, {block: f"%block{number}" for number, block in enumerate(self.kernel.blocks)}
+        self._begin()
+        for block, label in labels.items():
+            code.label(label)
+            for value in block.values:
+                self.names[value] = self._emit(value, [self._name(arg) for arg in value.args])
+            if block.condition:
+                code.branch(self._name(block.condition), *[labels[target] for target in block.targets])
+            else:
+                code.do(f"br label {labels[block.targets[0]]}" if block.targets else "ret void")
+        whole = f'ptr byval([{self.parameter_bytes} x i8]) align 16 "nvvm.grid_constant" %parameters'
+        return "\n".join([
+            GROUP_MEMORY,
+            f'define ptx_kernel void @{ENTRY}({whole}) convergent "nvvm.reqntid"="{threads}" {{',
+            *(f"{slot} = alloca i{variable.bits}" for variable, slot in self.slots.items()),
+            *code.lines,
+            "}",
+            mailbox.report_routine(),
+            mailbox.request_routine(),
+        ])  # fmt: skip
+
+    def _begin(self) -> None:
+        code = self.code
+        code.do(f"%private_memory = alloca [{self.private_bytes} x i8], align 16")
+        code.do("%thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
+        for name in ("mailbox", "claims"):
+            code.do(f"%{name} = inttoptr i64 {parameter(code, name)} to ptr")
+        for axis, letter in enumerate("xyz"):
+            block = code.let(f"call i32 @llvm.nvvm.read.ptx.sreg.ctaid.{letter}()")
+            code.do(f"%group{axis} = add i32 {block}, {parameter(code, 'first_group', axis)}")
+        code.do("br label %block0")
+
+    def _name(self, value: Value) -> str:
+        if value.operation in (op.CONSTANT, op.UNDEFINED):
+            return (
+                ("false", "true")[value.attribute or 0]
+                if value.bits == 1
+                else str(signed(value.attribute or 0, value.bits))
+            )
+        return self.names[value]
+
+    def _slot(self, variable: Variable) -> str:
+        return self.slots.setdefault(variable, f"%slot{len(self.slots)}")
+
+    def _emit(self, value: Value, operands: list[str]) -> str:
+        code, operation = self.code, value.operation
+        if operation.kind == "pure":
+            code.do(instantiate(operation, Types(value.args[-1].bits, value.bits, 0), operands, result := code.name()))
+            return result
+        match value:
+            case Value(op.GET, _, variable):
+                return code.let(f"load i{value.bits}, ptr {self._slot(variable)}")
+            case Value(op.SET, _, variable):
+                code.do(f"store i{variable.bits} {operands[0]}, ptr {self._slot(variable)}")
+            case Value(op.LOAD) if value in self.arguments:
+                return self._argument(value.bits, self.arguments[value])
+            case Value(op.LOAD | op.STORE | op.ATOMIC | op.COMPARE_SWAP):
+                return self._access(value, operands)
+            case Value(op.TRAP, _, trap):
+                self._trap(operands[2], trap, value.site, operands[0], operands[1])
+            case Value(op.SERVICE, _, service):
+                return self._where(operands[2], 64, lambda: [request(code, 1 + service, *operands[:2])])
+            case Value(op.FENCE, _, scope):
+                code.do(f"fence {_SCOPES[scope]} seq_cst")
+            case Value(op.BARRIER):
+                code.do("call void @llvm.nvvm.barrier.cta.sync.all(i32 0)")
+            case Value(op.PAUSE, _, now):
+                code.lines += ["call void @llvm.nvvm.nanosleep(i32 64)"] * now
+            case Value(op.OCCUPIED) if self.kernel.wave_size == 1:
+                return operands[0]
+            case _:
+                return warp.across_lanes(code, value, operands) if value.args else self._place(value)
+        return ""
+
+    def _place(self, value: Value) -> str:
+        code = self.code
+        match value:
+            case Value(op.LAUNCH, _, (name, index)):
+                return launch_field(code, name, index)
+            case Value(op.SYMBOL, _, index):
+                table = code.let(f"inttoptr i64 {launch_field(code, 'symbols')} to ptr")
+                return code.let(f"load i64, ptr {code.at(table, 8 * index)}, !invariant.load !{{}}")
+            case Value(op.GROUP_ID, _, axis):
+                return f"%group{axis}"
+            case Value(op.WAVE_ID):
+                return code.let(f"udiv i32 %thread, {self.kernel.wave_size}")
+            case Value(op.LANE_ID):
+                return warp.lane_id(code)
+        return code.let("call i32 @llvm.nvvm.read.ptx.sreg.smid()")
+
+    def _argument(self, bits: int, offset: int) -> str:
+        if offset + bits // 8 > self.parameter_bytes:  # Compilers widen loads past the last argument.
+            self.parameter_bytes = min(offset + bits // 8, MOST_PARAMETER_BYTES)
+        alignment = min(bits // 8, offset & -offset or 16)
+        return self.code.let(f"load i{bits}, ptr {self.code.at('%parameters', offset)}, align {alignment}")
+
+    def _where(self, condition: str, bits: int, write: Callable[[], list[str]]) -> str:
+        """The result of code that runs only if a condition holds; otherwise 0."""
+        results = (
+            write()
+            if condition == "true"
+            else self.code.either(condition, f"i{bits}", write, lambda: ["0"] * bool(bits))
+        )
+        return results[0] if results else ""
+
+    def _access(self, value: Value, operands: list[str]) -> str:
+        code, (*operands, mask), space = self.code, operands, value.attribute.space
+        if space in ("group", "private"):
+            offset = code.let(f"zext i32 {operands[0]} to i64")
+            end = code.let(f"add i64 {offset}, {(value.bits or value.args[1].bits) // 8}")
+            if space == "group":
+                limit = code.let(f"zext i32 {launch_field(code, 'group_bytes')} to i64")
+                mask = code.both(mask, code.let(f"icmp ule i64 {end}, {limit}"))
+            else:
+                overflows = code.both(mask, code.let(f"icmp ugt i64 {end}, {self.private_bytes}"))
+                self._trap(overflows, Trap.PRIVATE_OVERFLOW, value.site, offset, "0")
+        return self._where(mask, value.bits, lambda: self.memory.access(value, operands))
+
+    def _trap(self, condition: str, trap: Trap, site: int, a: str, b: str) -> None:
+        """Lanes that move as one end as one."""
+        code = self.code
+        ends = condition if self.kernel.wave_size == 1 else warp.vote(code, condition)
+        with code.unless(code.let(f"xor i1 {ends}, true")):
+            with code.unless(code.let(f"xor i1 {condition}, true")):
+                where = f"i32 {site}, i32 %thread, i32 %group0, i32 %group1, i32 %group2"
+                code.do(f"call void @report(ptr %mailbox, ptr %claims, i32 {int(trap)}, {where}, i64 {a}, i64 {b})")
+            code.do("ret void")
+            code.label(code.name())

@@ -1,5 +1,5 @@
-import functools
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -24,49 +24,61 @@ class Image:
 
     def __init__(self, geometry, format_, random, **sizes):
         layout = handles.Layout.dense(geometry, formats.Format(format_.order, format_.type), **(SIZES | sizes))
+        self.geometry, self.format = geometry, format_
         self.data = random.integers(0, 256, (*layout.sizes[AXES[geometry] - 1 :: -1], format_.size), "u1")
         self.elements = np.moveaxis(self.data.T, 0, -1)
         self.handle = np.frombuffer(layout.descriptor(self.data.ctypes.data), "u1")
+        self.places = np.array(list(np.ndindex(self.elements.shape[:-1])), "u4")
 
 
-@functools.cache
-def program(instruction):
-    """Each work-item has four values in $s0 to $s3, which it stores back, and four coordinates in $s4 to $s7."""
-    return finalize(f"""module &m:1:0:$full:$large:$default; extension "IMAGE";
-        prog kernel &main(kernarg_u64 %image, kernarg_u64 %sampler, kernarg_u64 %values, kernarg_u64 %coordinates) {{
-            ld_kernarg_u64 $d0, [%image]; ld_kernarg_u64 $d1, [%sampler];
+class Case(NamedTuple):
+    """The work of one group. Many go into one launch, since compiling takes most of the time."""
+
+    image: Image
+    coordinates: np.ndarray
+    values: np.ndarray | None = None
+    sampler: int = 0
+
+
+def execute(engine, instruction, cases, group=None):
+    """Each work-item has four values in $s0 to $s3, which are returned by case, and coordinates from $s4 on.
+
+    A `group` of another size than the cases' makes the handles differ within a wave.
+    """
+    rows = max(len(case.coordinates) for case in cases)
+
+    def table(arrays):
+        padded = [np.pad(array.view("u4"), ((0, 0), (0, 4 - array.shape[1]))) for array in arrays]
+        return np.array([np.resize(array, (rows, 4)) for array in padded])
+
+    values = table(case.coordinates if case.values is None else case.values for case in cases)
+    handles_ = np.array([(case.image.handle.ctypes.data, case.sampler) for case in cases], "u8")
+    number = f"workitemflatabsid_u32 $s8; div_u32 $s8, $s8, {rows}" if group else "workgroupid_u32 $s8, 0"
+    program = finalize(f"""module &m:1:0:$full:$large:$default; extension "IMAGE";
+        prog kernel &main(kernarg_u64 %handles, kernarg_u64 %values, kernarg_u64 %coordinates) {{
+            {number}; cvt_u64_u32 $d4, $s8;
+            ld_kernarg_u64 $d0, [%handles]; mad_u64 $d0, $d4, 16, $d0; ld_v2_global_const_u64 ($d0, $d1), [$d0];
             workitemflatabsid_u64 $d4;
-            ld_kernarg_u64 $d2, [%values]; mad_u64 $d2, $d4, 16, $d2;
-            ld_kernarg_u64 $d3, [%coordinates]; mad_u64 $d3, $d4, 16, $d3;
-            ld_v4_global_u32 ($s0, $s1, $s2, $s3), [$d2];
-            ld_v4_global_u32 ($s4, $s5, $s6, $s7), [$d3];
+            ld_kernarg_u64 $d2, [%values]; mad_u64 $d2, $d4, 16, $d2; ld_v4_global_u32 ($s0, $s1, $s2, $s3), [$d2];
+            ld_kernarg_u64 $d3, [%coordinates]; mad_u64 $d3, $d4, 16, $d3; ld_v3_global_u32 ($s4, $s5, $s6), [$d3];
             {instruction};
             st_v4_global_u32 ($s0, $s1, $s2, $s3), [$d2];
         }};""")
+    coordinates = table(case.coordinates for case in cases)
+    run(engine, program, handles_, values, coordinates, grid=rows * len(cases), group=group or rows)
+    return [results[: len(case.coordinates)] for results, case in zip(values, cases, strict=True)]
 
 
-def execute(engine, instruction, image, coordinates, values, sampler=0):
-    def padded(rows):
-        return np.ascontiguousarray(np.pad(rows, ((0, 0), (0, 4 - rows.shape[1]))))
-
-    results = padded(values)
-    run(engine, program(instruction), image.handle, np.uint64(sampler), results, padded(coordinates), grid=len(values))
-    return results[:, : values.shape[1]]
-
-
-def access(engine, opcode, geometry, format_, image, coordinates, values=None, sampler=0):
-    if values is None:
-        values = np.zeros((len(coordinates), len(format_.access)), format_.dtype)
+def access(engine, opcode, cases, group=None):
+    """The cases share their geometry, access type and type of coordinates."""
+    geometry, format_ = cases[0].image.geometry, cases[0].image.format
     vector, texel = ("", "$s0") if format_.is_depth else ("_v4", "($s0, $s1, $s2, $s3)")
     place = {1: "$s4", 2: "($s4, $s5)", 3: "($s4, $s5, $s6)"}[AXES[geometry]]
-    coord_type = {"f": "f32", "i": "s32", "u": "u32"}[coordinates.dtype.kind]
+    coord_type = {"f": "f32", "i": "s32", "u": "u32"}[cases[0].coordinates.dtype.kind]
     handle_type, handles_ = ("roimg", "$d0, $d1") if opcode == "rdimage" else ("rwimg", "$d0")
     mnemonic = f"{opcode}{vector}_{geometry}_{format_.access_type}_{handle_type}_{coord_type}"
-    return execute(engine, f"{mnemonic} {texel}, {handles_}, {place}", image, coordinates, values, sampler)
-
-
-def all_coordinates(image):
-    return np.array(list(np.ndindex(image.elements.shape[:-1])), "u4")
+    results = execute(engine, f"{mnemonic} {texel}, {handles_}, {place}", cases, group)
+    return [texels.view(format_.dtype)[:, : len(format_.access)] for texels in results]
 
 
 def sampler_handle(coord, filter_, addressing):
@@ -74,20 +86,23 @@ def sampler_handle(coord, filter_, addressing):
     return handles.sampler_handle(names.SAMPLER_COORDS.index(coord), names.SAMPLER_FILTERS.index(filter_), modes)
 
 
-def check_load_and_store(engine, geometry, format_):
+def check_load_and_store(engine, geometry, formats_, group=None):
     random = np.random.default_rng(1)
-    image = Image(geometry, format_, random)
-    coordinates = all_coordinates(image)
-    expected = [format_.decode(image.elements[tuple(place)]) for place in coordinates]
-    loaded = access(engine, "ldimage", geometry, format_, image, coordinates)
-    np.testing.assert_array_equal(loaded, np.array(expected, format_.dtype), err_msg=str(format_))
+    images = [Image(geometry, format_, random) for format_ in formats_]
+    loaded = access(engine, "ldimage", [Case(image, image.places) for image in images], group)
+    for image, texels in zip(images, loaded, strict=True):
+        expected = [image.format.decode(image.elements[tuple(place)]) for place in image.places]
+        np.testing.assert_array_equal(texels, np.array(expected, texels.dtype), err_msg=str(image.format))
 
-    coordinates = coordinates[::2]  # The others must keep their bytes, as must every stencil.
-    values, wanted = format_.examples(random, len(coordinates)), image.elements.copy()
-    for place, value in zip(coordinates, values, strict=True):
-        wanted[tuple(place)][: format_.used_bytes] = list(format_.encode(value))
-    access(engine, "stimage", geometry, format_, image, coordinates, values)
-    np.testing.assert_array_equal(image.elements, wanted, err_msg=str(format_))
+    # Every other element must keep its bytes, as must every stencil.
+    cases = [Case(image, image.places[::2], image.format.examples(random, len(image.places[::2]))) for image in images]
+    wanted = [image.elements.copy() for image in images]
+    for (image, places, values, _), elements in zip(cases, wanted, strict=True):
+        for place, value in zip(places, values, strict=True):
+            elements[tuple(place)][: image.format.used_bytes] = list(image.format.encode(value))
+    access(engine, "stimage", cases, group)
+    for image, elements in zip(images, wanted, strict=True):
+        np.testing.assert_array_equal(image.elements, elements, err_msg=str(image.format))
 
 
 def test_the_legal_formats_are_those_of_the_manual():
@@ -97,76 +112,76 @@ def test_the_legal_formats_are_those_of_the_manual():
         assert {format_ for format_ in every if format_.is_legal(geometry)} == expected
 
 
-def test_every_format_loads_and_stores(engine):
-    for format_ in FORMATS:
-        check_load_and_store(engine, "2ddepth" if format_.is_depth else "2d", format_)
+def formats_of(access_type, is_depth=False):
+    return [format_ for format_ in FORMATS if (format_.access_type, format_.is_depth) == (access_type, is_depth)]
 
 
-@pytest.mark.parametrize("geometry", AXES)
-def test_every_geometry_loads_and_stores(engine, geometry):
-    check_load_and_store(engine, geometry, Format("depth", "float") if "depth" in geometry else Format("rg", "float"))
+@pytest.mark.parametrize(
+    ("geometry", "access_type"),
+    [("1d", "u32"), ("1db", "s32"), ("2d", "f32"), ("1da", "s32"), ("2ddepth", "f32"), ("2dadepth", "f32")],
+)
+def test_every_format_loads_and_stores(engine, geometry, access_type):
+    check_load_and_store(engine, geometry, formats_of(access_type, "depth" in geometry))
+
+
+def test_the_lanes_of_a_wave_may_hold_different_images(engine):
+    check_load_and_store(engine, "3d", formats_of("f32")[::3], group=64)
 
 
 def test_every_srgb_level_survives_a_load_and_a_store(engine):
-    format_ = Format("srgba", "unorm_int8")
-    image = Image("1d", format_, np.random.default_rng(2), width=256)
+    image = Image("1d", Format("srgba", "unorm_int8"), np.random.default_rng(2), width=256)
     image.data[:] = levels = np.arange(256)[:, None]
-    linear = access(engine, "ldimage", "1d", format_, image, all_coordinates(image))
+    (linear,) = access(engine, "ldimage", [Case(image, image.places)])
     image.data[:] = 7
-    access(engine, "stimage", "1d", format_, image, all_coordinates(image), linear)
+    access(engine, "stimage", [Case(image, image.places, linear)])
     assert (image.data == levels).all()
 
 
 def test_access_outside_an_image_touches_no_other_memory(engine):
-    format_ = Format("r", "unsigned_int8")
-    image = Image("2d", format_, np.random.default_rng(3))
-    before, outside = image.data.copy(), np.array([[5, 0], [0, 3], [2**32 - 1, 2**31]], "u4")
-    access(engine, "stimage", "2d", format_, image, outside, np.ones((3, 4), "u4"))
+    image = Image("2d", Format("r", "unsigned_int8"), np.random.default_rng(3))
+    before = image.data.copy()
+    cases = [Case(image, np.array([[5, 0], [0, 3], [2**32 - 1, 2**31]], "u4"), np.ones((3, 4), "u4"))]
+    access(engine, "stimage", cases)
     assert (image.data == before).all()
-    assert access(engine, "ldimage", "2d", format_, image, outside)[:, 0].tolist() == before.flat[[4, 10, 14]].tolist()
+    assert access(engine, "ldimage", cases)[0][:, 0].tolist() == before.flat[[4, 10, 14]].tolist()
 
 
-def check_sampling(engine, geometry, format_, modes, dtype="f4"):
+def check_sampling(engine, geometry, formats_, samplers, dtype="f4"):
     random = np.random.default_rng(4)
-    image = Image(geometry, format_, random)
-    shape, reach = (48, AXES[geometry]), 3 if modes[0] == "normalized" else 7
-    # Half of the coordinates lie on the edges and centres of elements, where rounding would show.
-    steps = random.integers(-2 * reach, 2 * reach + 1, shape) / 2
-    coordinates = np.where(random.random(shape) < 0.5, steps, random.uniform(-reach / 3, reach * 0.6, shape))
-    coordinates[:2, : shape[1] - (geometry in ARRAYS)] = [[1e9], [-1e9]]
-    coordinates = coordinates.astype(dtype)
-    expected = [sample(format_, image.elements, geometry, place, *modes) for place in coordinates.tolist()]
-    got = access(engine, "rdimage", geometry, format_, image, coordinates, sampler=sampler_handle(*modes))
-    np.testing.assert_allclose(got, expected, rtol=0, atol=1e-6, err_msg=f"{format_} {modes}")
+    shape, cases, expected = (32, AXES[geometry]), [], []
+    for format_, modes in itertools.product(formats_, samplers):
+        image, reach = Image(geometry, format_, random), 3 if modes[0] == "normalized" else 7
+        # Half of the coordinates lie on the edges and centres of elements, where rounding would show.
+        steps = random.integers(-2 * reach, 2 * reach + 1, shape) / 2
+        places = np.where(random.random(shape) < 0.5, steps, random.uniform(-reach / 3, reach * 0.6, shape))
+        places[:2, : shape[1] - (geometry in ARRAYS)] = [[1e9], [-1e9]]
+        cases.append(Case(image, places.astype(dtype), sampler=sampler_handle(*modes)))
+        expected.append([sample(format_, image.elements, geometry, at, *modes) for at in places.astype(dtype).tolist()])
+    np.testing.assert_allclose(access(engine, "rdimage", cases), expected, rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize("geometry", [geometry for geometry in AXES if geometry != "1db"])
 def test_every_sampler(engine, geometry):
     format_ = Format("depth", "unorm_int24") if "depth" in geometry else Format("srgb", "unorm_int8")
-    for modes in SAMPLERS:
-        check_sampling(engine, geometry, format_, modes)
+    check_sampling(engine, geometry, [format_], SAMPLERS)
 
 
-@pytest.mark.parametrize("dtype", ["f4", "i4"])
-@pytest.mark.parametrize("type_", ["signed_int16", "unsigned_int32", "snorm_int8"])
-def test_nearest_sampling_of_every_access_type(engine, type_, dtype):
-    for order, addressing in itertools.product(["rg", "rgx"], ["clamp_to_edge", "clamp_to_border"]):
-        check_sampling(engine, "2da", Format(order, type_), ("unnormalized", "nearest", addressing), dtype)
+@pytest.mark.parametrize(("type_", "dtype"), [("signed_int16", "f4"), ("unsigned_int32", "i4"), ("snorm_int8", "i4")])
+def test_sampling_that_cannot_filter(engine, type_, dtype):
+    samplers = [modes for modes in SAMPLERS if modes[:2] == ("unnormalized", "nearest")]
+    check_sampling(engine, "2da", [Format("rg", type_), Format("rgx", type_)], samplers, dtype)
 
 
-def test_queries(engine):
+@pytest.mark.parametrize(
+    ("instruction", "answers"),
+    [
+        ("queryimage_2da_{}_u32_roimg $s{}, $d0", {"width": 5, "height": 3, "array": 4}),
+        ("queryimage_2da_{}_u32_roimg $s{}, $d0", {"channelorder": 9, "channeltype": 8}),
+        ("querysampler_{}_u32 $s{}, $d1", {"coord": 1, "filter": 0, "addressing": 4}),
+    ],
+)
+def test_queries(engine, instruction, answers):
     image = Image("2da", Format("bgra", "signed_int8"), np.random.default_rng(5))
-    sampler = sampler_handle("normalized", "nearest", "mirrored_repeat")
-
-    def answers(*instructions):
-        text = "; ".join(instruction.format(f"$s{n}") for n, instruction in enumerate(instructions))
-        results = execute(engine, text, image, np.zeros((1, 1), "u4"), np.zeros((1, len(instructions)), "u4"), sampler)
-        return results[0].tolist()
-
-    assert answers(*(f"queryimage_2da_{axis}_u32_roimg {{}}, $d0" for axis in ("width", "height", "array"))) == [
-        5,
-        3,
-        4,
-    ]
-    assert answers(*(f"queryimage_2da_channel{what}_u32_roimg {{}}, $d0" for what in ("order", "type"))) == [9, 8]
-    assert answers(*(f"querysampler_{mode}_u32 {{}}, $d1" for mode in ("coord", "filter", "addressing"))) == [1, 0, 4]
+    case = Case(image, image.places[:1], sampler=sampler_handle("normalized", "nearest", "mirrored_repeat"))
+    (results,) = execute(engine, "; ".join(instruction.format(query, n) for n, query in enumerate(answers)), [case])
+    assert results[0, : len(answers)].tolist() == list(answers.values())

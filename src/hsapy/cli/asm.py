@@ -1,10 +1,10 @@
 """`hsapy asm`"""
 
-import os
 from pathlib import Path
 
 import click
 
+from ..compiler.files import write_whole
 from ..compiler.hsail.brig.errors import HsailError
 from ..compiler.hsail.load import assemble
 
@@ -24,16 +24,7 @@ def command(file: Path, output: Path | None) -> None:
 
 
 def _write(output: Path, data: bytes) -> None:
-    """An existing file is replaced only by a whole new one."""
-    if output.exists() and not output.is_file():  # a device or a pipe
+    if output.exists() and not output.is_file():  # A device or a pipe, which must not be replaced.
         output.write_bytes(data)
-        return
-    target = output.resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        partial.write_bytes(data)
-        partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(output)) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    else:
+        write_whole(str(output.resolve()), data)

@@ -28,6 +28,7 @@ from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.arithmetic import INTEGERS
 
 _SHARED: tuple[Space, ...] = ("global", "group")
+_UNROLLED = 8
 _PLAIN = (Access("global"), Access("group"), Access("private"))
 
 
@@ -87,7 +88,7 @@ def _all_are(name: str, bits: int, lanes: int, steps: str) -> str:
 
 
 def _whole_wave_shortcut(general: Lanewise) -> str:
-    """For a full mask, and addresses that follow each other or, in a load, are all the same."""
+    """For a full mask. It is best if the addresses follow each other or, in a load, are all the same."""
     operation, access, bits, lanes = general
     size, width = bits // 8, 64 if access.space == "global" else 32
     if access.space == "global":
@@ -98,7 +99,7 @@ def _whole_wave_shortcut(general: Lanewise) -> str:
     if operation is op.LOAD:
         move = f"%run = load volatile {kind(bits, lanes)}, ptr %at, align 1\n{store('%run', bits, lanes)}"
         scattered = f"""{_all_are("%same", width, lanes, "zeroinitializer")}
-            br i1 %same, label %once, label %general
+            br i1 %same, label %once, label %apart
         once:
             {write(Slice, "base", 0, tag="once")}
             {load("%element", bits, place="%at")}
@@ -107,7 +108,7 @@ def _whole_wave_shortcut(general: Lanewise) -> str:
             br label %onward"""
     else:
         move = f"{load('%y', bits, lanes)}\nstore volatile {kind(bits, lanes)} %y, ptr %at, align 1"
-        scattered = "br label %general"
+        scattered = "br label %apart"
     return f"""{load("%first", width, place="%x.at")}
         {place}
         %full = icmp eq i64 %mask, %all
@@ -123,7 +124,49 @@ def _whole_wave_shortcut(general: Lanewise) -> str:
         {move}
         br label %onward
     scattered:
-        {scattered}"""
+        {scattered}
+    apart:
+        {_every_lane(general)}"""
+
+
+def _every_lane(general: Lanewise) -> str:
+    """Like the general routine, but with no test for each lane."""
+    operation, access, bits, lanes = general
+    steps = []
+    for n in range(_UNROLLED):
+        if access.space == "global":
+            find = f"""%item{n} = add i32 %items, {n}
+                {write(Slice, "item", f"%item{n}", tag=str(n))}
+                %address{n}.at = getelementptr [1 x i64], ptr %x.at, i64 %lane, i64 {n}
+                %at{n} = load ptr, ptr %address{n}.at"""
+        else:
+            find = f"""%address{n}.at = getelementptr [1 x i32], ptr %x.at, i64 %lane, i64 {n}
+                {load(f"%address{n}", 32)}
+                %at{n} = getelementptr i8, ptr %memory, i32 %address{n}"""
+        slot, source, target = ("%result.at", "%at", "%own") if operation is op.LOAD else ("%y.at", "%own", "%at")
+        steps.append(f"""{find}
+            %own{n} = getelementptr [1 x i{bits}], ptr {slot}, i64 %lane, i64 {n}
+            %data{n} = load volatile i{bits}, ptr {source}{n}, align 1
+            store volatile i{bits} %data{n}, ptr {target}{n}, align 1""")
+    before = f"{write(Slice, 'base', 0, tag='apart')}\nbr label %each"
+    if access.space == "group":
+        before = f"""%highest = call i32 @llvm.vector.reduce.umax({kind(32, lanes)} %x)
+            %all_inside = icmp ule i32 %highest, {GROUP_LIMIT - bits // 8}
+            br i1 %all_inside, label %each, label %general"""
+    unrolled = "\n".join(steps)
+    return f"""{read("%first_item", Frame, "first_item")}
+        {before}
+    each:
+        %lane = phi i64 [0, %apart], [%next_lane, %each]
+        %lane32 = trunc i64 %lane to i32
+        %items = add i32 %first_item, %lane32
+        {unrolled}
+        %next_lane = add i64 %lane, {_UNROLLED}
+        %more = icmp ult i64 %next_lane, {lanes}
+        br i1 %more, label %each, label %done
+    done:
+        {write(Slice, "item", "%first_item", tag="again")}
+        br label %onward"""
 
 
 def _private_shortcut(general: Lanewise) -> str:

@@ -18,6 +18,9 @@ from hsapy.compiler.ir import Builder, Kernel, Variable
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir.operation import OPERATIONS
 from hsapy.compiler.ir.text import to_text
+from hsapy.compiler.passes.editing import remove_dead
+from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.passes.variables import promote
 
 PURE = [operation for operation in OPERATIONS.values() if operation.kind == "pure"]
 COMMON = [ar.ADD, ar.ADD, ar.SUB, ar.MUL, ar.AND, ar.XOR, ar.SHL, ar.LSHR, ar.SELECT, ar.ULT, ar.SLT, ar.ZEXT, ar.SEXT]
@@ -398,6 +401,8 @@ def main(first, last):
             if failure(program, engine, expected):
                 small = shrink(seed, engine)
                 print(f"# seed {seed}, {name}, grid {small.grid}, group {small.group}: {failure(small, engine)}")
+                promote(small.kernel, Flow(small.kernel))
+                remove_dead(small.kernel)
                 print(to_text(small.kernel), flush=True)
                 break
 

@@ -38,9 +38,9 @@ def cache_dir() -> str:
     """HSAPY_CACHE_DIR: where compiled kernels are kept. By default, under the user's cache folder."""
     if folder := _text("HSAPY_CACHE_DIR"):
         return os.path.abspath(os.path.expanduser(folder))
-    import platformdirs  # Too slow to import at every start.
-
-    return platformdirs.user_cache_dir("hsapy")
+    # The XDG rule. Importing platformdirs for it takes a hundred times as long as loading a cached kernel.
+    home = _text("XDG_CACHE_HOME")
+    return os.path.join(home if os.path.isabs(home) else os.path.expanduser("~/.cache"), "hsapy")
 
 
 def compute_units() -> int | None:

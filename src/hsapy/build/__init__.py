@@ -1,0 +1,1 @@
+"""Builds what the package holds besides Python: the library, its headers and the quick tier's routines."""

@@ -1,0 +1,95 @@
+"""The steps of the build. Each is skipped while the content that it is made from stays the same."""
+
+import fcntl
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ..paths import BUILT, INCLUDE, LIBRARY
+
+PACKAGE = BUILT.parent
+CORE = PACKAGE / "core"
+
+
+def build_in_place() -> None:
+    """Build for a source tree, whose library must be told which interpreter has the package's dependencies."""
+    build(BUILT)
+    (BUILT / "interpreter").write_text(sys.executable)
+
+
+def build(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        interface = _sources("abi")
+        _when_changed(folder / ".headers", interface, lambda: _build_headers(folder / INCLUDE.name))
+        _when_changed(
+            folder / ".library",
+            [*interface, *_sources("core"), *_sources("build")],
+            lambda: _build_library(folder / LIBRARY.relative_to(BUILT)),
+        )
+        _when_changed(folder / ".routines", [*interface, *_sources("compiler")], lambda: _build_routines(folder))
+
+
+def _sources(subpackage: str) -> list[Path]:
+    return sorted(path for path in (PACKAGE / subpackage).rglob("*") if path.suffix in (".py", ".pyi", ".h"))
+
+
+def _when_changed(stamp: Path, sources: Iterable[Path], step: Callable[[], None]) -> None:
+    digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in sources)).hexdigest()
+    if not stamp.exists() or stamp.read_text() != digest:
+        step()
+        stamp.write_text(digest)
+
+
+def _build_headers(include: Path) -> None:
+    from ..abi.headers import write_headers
+
+    write_headers(include)
+
+
+def _build_routines(folder: Path) -> None:
+    from ..compiler.cpu.quick.build import build_routines
+
+    build_routines(folder)
+
+
+def _build_library(library: Path) -> None:
+    from . import exports
+    from .translate import Translation
+
+    translation = Translation(CORE)
+    library.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=library.parent) as name:
+        work = Path(name)
+        shutil.copy(CORE / "glue.h", work)
+        (work / "core.pyx").write_text(translation.text())
+        (work / "library.c").write_text(exports.library_source(translation.natives))
+        (work / "alias.c").write_text(exports.alias_source(translation.natives))
+        (work / "versions.map").write_text(exports.VERSION_SCRIPT)
+        _run(work, sys.executable, "-m", "cython", "core.pyx")
+        compiler = shlex.split(os.environ.get("CC", "cc"))
+        flags = ["-O2", "-g1", "-fPIC", "-fno-strict-aliasing", "-fwrapv", "-fno-semantic-interposition"]
+        flags += ["-ffunction-sections", "-fdata-sections", f"-I{sysconfig.get_path('include')}"]
+        flags += shlex.split(os.environ.get("CFLAGS", ""))
+        _run(work, *compiler, *flags, "-c", "library.c")
+        # `-z defs` is what proves that no Python symbol is left.
+        link = [*compiler, "-shared", f"-Wl,--gc-sections,-z,defs,-z,nodelete,-soname,{library.name}"]
+        link.append("-Wl,--version-script=versions.map")
+        _run(work, *link, "library.o", "-pthread", "-ldl", "-lm", "-o", library.name)
+        # A wheel holds no symbolic links, and a copy would be a second runtime. So the unversioned name is an ELF
+        # filter: linkers see its symbols, and the loader takes each one from the real library.
+        _run(work, *link, "-fPIC", "alias.c", f"-Wl,--filter=$ORIGIN/{library.name}", "-o", library.stem)
+        for built in (library.name, library.stem):
+            (work / built).replace(library.parent / built)
+
+
+def _run(folder: Path, *command: str) -> None:
+    subprocess.run(command, cwd=folder, check=True)

@@ -1,0 +1,39 @@
+/* The little that Python's syntax cannot say. c.pyi gives the types. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <libgen.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#define atomic_load(place) __atomic_load_n(place, __ATOMIC_SEQ_CST)
+#define atomic_release(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+#define atomic_swap(place, value) __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST)
+#define atomic_add(place, value) __atomic_fetch_add(place, value, __ATOMIC_SEQ_CST)
+#define atomic_and(place, value) __atomic_fetch_and(place, value, __ATOMIC_SEQ_CST)
+#define atomic_or(place, value) __atomic_fetch_or(place, value, __ATOMIC_SEQ_CST)
+#define atomic_xor(place, value) __atomic_fetch_xor(place, value, __ATOMIC_SEQ_CST)
+#define atomic_cas(place, expected, value) __sync_val_compare_and_swap(place, expected, value)
+#define atomic_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define prefetch(place) __builtin_prefetch(place, 1)
+#define count_ones(bits) __builtin_popcountll(bits)
+#define call(function, ...) ((uint64_t (*)(uint64_t, ...))(function))(__VA_ARGS__)
+#ifdef __x86_64__
+#define cpu_relax() __builtin_ia32_pause()
+#else
+#define cpu_relax() __asm__ volatile("yield")
+#endif
+
+extern char exported_names[];
+extern void *exported_addresses[];
+extern const int64_t exported_count;

@@ -1,0 +1,5 @@
+"""Compiled kernels."""
+
+
+def core_forget_kernels() -> None:
+    pass

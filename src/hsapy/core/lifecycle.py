@@ -1,0 +1,94 @@
+"""Start, end and fork."""
+
+from typing import Final
+
+from ..abi.hsa.system import Status, SystemInfo
+from .bridge import ask, bridge, drop_bridge
+from .c import Array, Inline, Struct, address, atomic_add, atomic_cas, atomic_load, blank, pthread_atfork, raw, u32, u64
+from .c import word
+from .threads import Lock, acquire, core_timestamp, release
+
+
+USER_LIMIT: Final = 2**31 - 1
+
+
+class Lifecycle(Struct):
+    lock: Inline[Lock]  # Held to change `users` to or from 0.
+    users: int
+    follows_forks: bool
+
+
+lifecycle = blank(Lifecycle)
+
+
+def is_initialised() -> bool:
+    return atomic_load(address(lifecycle.users)) > 0
+
+
+def hsa_init() -> u32:
+    if change_users(1, 1, USER_LIMIT - 1):
+        return Status.SUCCESS
+    acquire(lifecycle.lock)
+    status: u32 = Status.SUCCESS
+    if not is_initialised():
+        status = start_runtime()
+        atomic_add(address(lifecycle.users), not status)
+    elif not change_users(1, 1, USER_LIMIT - 1):
+        status = Status.ERROR_REFCOUNT_OVERFLOW
+    release(lifecycle.lock)
+    return status
+
+
+def hsa_shut_down() -> u32:
+    if change_users(-1, 2, USER_LIMIT):
+        return Status.SUCCESS
+    acquire(lifecycle.lock)
+    users = change_users(-1, 1, USER_LIMIT)
+    if users == 1:
+        end_runtime()
+    release(lifecycle.lock)
+    return Status.SUCCESS if users else Status.ERROR_NOT_INITIALIZED
+
+
+def change_users(change: int, least: int, most: int) -> int:
+    """Change the count if it lies in this range, and give what it was. Otherwise give 0."""
+    while True:
+        users = atomic_load(address(lifecycle.users))
+        if not least <= users <= most:
+            return 0
+        if atomic_cas(address(lifecycle.users), users, users + change) == users:
+            return users
+
+
+def start_runtime() -> u32:
+    if not lifecycle.follows_forks:
+        lifecycle.follows_forks = not pthread_atfork(
+            raw(before_fork), raw(after_fork_in_parent), raw(after_fork_in_child)
+        )
+    return ask(b"hsa_init", 0, 0, 0)
+
+
+def end_runtime() -> None:
+    ask(b"hsa_shut_down", 0, 0, 0)
+
+
+def before_fork() -> None:
+    acquire(bridge.lock)  # So that the child knows of every socket that it has to close.
+
+
+def after_fork_in_parent() -> None:
+    release(bridge.lock)
+
+
+def after_fork_in_child() -> None:
+    """The child has none of our threads. It forgets the parent's runtime, and may start its own."""
+    lifecycle.users = 0
+    lifecycle.lock.state = 0
+    drop_bridge()
+
+
+def hsa_system_get_info(attribute: u32, value: Array[u64]) -> u32:
+    if attribute != SystemInfo.TIMESTAMP or not value:
+        return ask(b"hsa_system_get_info", attribute, word(value), 0)
+    value[0] = core_timestamp()
+    return Status.SUCCESS

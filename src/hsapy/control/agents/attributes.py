@@ -17,7 +17,15 @@ _NO_IMAGES = dict.fromkeys(ImageAgentInfo.members().values(), u32(0))
 
 def agent_attributes(agent: Agent) -> Answers:
     """Those that never change."""
-    return _standard(agent) | _amd(agent) | _NO_IMAGES
+    return _standard(agent) | _amd(agent) | _images(agent)
+
+
+def _images(agent: Agent) -> Answers:
+    if not agent.has_images:
+        return _NO_IMAGES
+    from ..images.limits import image_attributes  # Other agents start sooner without it.
+
+    return image_attributes()
 
 
 def uuid(agent: Agent) -> str:

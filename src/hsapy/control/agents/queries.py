@@ -23,10 +23,6 @@ def hsa_iterate_agents(client: Client, callback: Address, data: int) -> None:
 def hsa_agent_get_info(client: Client, agent: Agent, attribute: int, value: Address) -> None:
     if agent not in _attributes:
         _attributes[agent] = agent_attributes(agent)
-    if attribute not in _attributes[agent]:
-        from ..images.limits import image_attributes  # Few programs ask for these.
-
-        _attributes[agent] |= image_attributes(agent)
     _attributes[agent][AmdAgentInfo.MEMORY_AVAIL] = u64(agent.memory - agent.memory_used)
     reply(client, _attributes[agent], attribute, value)
 

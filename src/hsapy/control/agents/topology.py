@@ -77,6 +77,7 @@ class Agent(Part):
         self.node = node
         self.target = target
         self.runs_kernels = bool(target.isa)
+        self.has_images = Extension.IMAGES in target.extensions
         self.isa = ISAS.get(target.isa)
         self.compute_units = (self.runs_kernels and settings.compute_units()) or target.compute_units
         self.memory = ((self.runs_kernels and settings.memory()) or target.memory) // PAGE * PAGE

@@ -17,12 +17,13 @@ from ...abi.hsa.system import AccessPermission, Status
 from ...compiler.hsail.brig import names
 from ...compiler.images.formats import Format
 from ...compiler.images.handles import Layout, sampler_handle
+from ..agents.attributes import agent_attributes
 from ..agents.topology import Agent
 from ..answers import reply, u32
 from ..calls import Address, on_shut_down, serves
 from ..client import Client
 from ..errors import HsaError, require
-from .limits import has_images, size_attributes
+from .limits import size_attributes
 
 _CAPABILITIES = sum(ImageCapability.members().values())
 _ADDRESS_SPACE = 2**48
@@ -55,7 +56,7 @@ def _forget_images(client: Client) -> None:
 
 def _supported_format(agent: Agent, geometry: int, given: ImageFormat) -> Format | None:
     known = given.channel_order < len(names.CHANNEL_ORDERS) and given.channel_type < len(names.CHANNEL_TYPES)
-    if not (known and has_images(agent)):
+    if not (known and agent.has_images):
         return None
     format_ = Format(names.CHANNEL_ORDERS[given.channel_order], names.CHANNEL_TYPES[given.channel_type])
     return format_ if format_.is_legal(names.GEOMETRIES[geometry]) else None
@@ -182,14 +183,15 @@ def hsa_amd_image_create(client: Client, agent: Agent) -> None:
 
 @serves
 def hsa_amd_image_get_info_max_dim(client: Client, agent: Agent, attribute: int, value: Address) -> None:
-    reply(client, size_attributes(agent), attribute, value)
+    require(attribute in size_attributes())
+    reply(client, agent_attributes(agent), attribute, value)
 
 
 def _create_sampler(client: Client, agent: Agent, coord: int, filter_: int, addressing: list[int], result: int) -> None:
     require(coord < len(names.SAMPLER_COORDS) and filter_ < len(names.SAMPLER_FILTERS))
     require(max(addressing) < len(names.SAMPLER_ADDRESSINGS))
     wraps = any(names.SAMPLER_ADDRESSINGS[mode].endswith("repeat") for mode in addressing)
-    supported = has_images(agent) and (names.SAMPLER_COORDS[coord] == "normalized" or not wraps)
+    supported = agent.has_images and (names.SAMPLER_COORDS[coord] == "normalized" or not wraps)
     require(supported, ImageStatus.SAMPLER_DESCRIPTOR_UNSUPPORTED)
     handle = sampler_handle(coord, filter_, addressing, serial=1 + next(_sampler_serials) % (2**32 - 1))
     _samplers.add((agent, handle))

@@ -45,7 +45,7 @@ def peek(address, layout):
 
 
 def bundle(folder, processors, *options):
-    inputs = []
+    inputs = ["--input=/dev/null", "--targets=host-x86_64-unknown-linux-gnu"]
     for processor in processors:
         (folder / processor).write_bytes(compile_c(PROGRAM.replace("= 7", f"= {processor[3:]}"), processor=processor))
         inputs += [f"--input={folder / processor}", f"--targets=hipv4-amdgcn-amd-amdhsa--{processor}"]

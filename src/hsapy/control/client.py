@@ -24,7 +24,8 @@ _REQUEST = struct.Struct(wire.REQUEST)
 _ORDER = struct.Struct(wire.ORDER)
 _WORD_MASK = 2**64 - 1
 _BATCH = 256  # Orders that fit in the socket's buffer, so that sending them never waits for the answers to be read.
-_CHUNK = 16 * 2**20  # A wild size then fails on the first unmapped page, before it exhausts our memory.
+_CHUNK = 256 * 2**20  # A wild size then fails on the first unmapped page, before it exhausts our memory.
+_BATCH_LIMIT = 2**16  # Larger writes are sent from where they lie, without a copy.
 
 # Handlers take turns, so they need no locks of their own. One gives up its turn only inside `Client.call`.
 turn = _thread.allocate_lock()
@@ -53,7 +54,10 @@ class Client:
 
     def write(self, address: int, data: bytes | memoryview) -> None:
         self._order(wire.WRITE, address, len(data))
-        self._pending.append(data)
+        if len(data) < _BATCH_LIMIT:
+            self._pending.append(data)
+        else:
+            self._send(data)
 
     def write_word(self, address: int, value: int) -> None:
         """Store 64 bits: a pointer, a size or a handle."""
@@ -151,11 +155,17 @@ class Client:
         padding = (0,) * (wire.ORDER_WORDS + 1 - len(words))
         self._pending.append(_ORDER.pack(kind, *[word & _WORD_MASK for word in words], *padding))
 
-    def _receive(self, size: int) -> bytes:
+    def _send(self, bulk: bytes | memoryview = b"") -> None:
         try:
-            if self._pending:
-                self._channel.sendall(b"".join(self._pending))
-                self._pending.clear()
+            for data in filter(None, (b"".join(self._pending), bulk)):
+                self._channel.sendall(data)
+        except OSError as error:
+            raise ChannelClosed from error
+        self._pending.clear()
+
+    def _receive(self, size: int) -> bytes:
+        self._send()
+        try:
             data = self._channel.recv(size, _socket.MSG_WAITALL)
         except OSError as error:
             raise ChannelClosed from error

@@ -50,7 +50,7 @@ def _kernel(code: code_object.CodeObject, symbol: code_object.Symbol, source: So
         symbol.name,
         source,
         symbols=(_IMAGE,),
-        kernarg_bytes=descriptor.kernarg_bytes or _stated_kernarg_bytes(code, symbol.name),
+        kernarg_bytes=descriptor.kernarg_bytes,  # Assembly may leave it 0; clients then read the metadata, as on ROCr.
         kernarg_alignment=KERNARG_ALIGNMENT,
         group_bytes=descriptor.group_bytes,
         private_bytes=descriptor.private_bytes,
@@ -58,13 +58,6 @@ def _kernel(code: code_object.CodeObject, symbol: code_object.Symbol, source: So
         dynamic_stack=descriptor.dynamic_stack,
         place=Place(0, symbol.address),
     )
-
-
-def _stated_kernarg_bytes(code: code_object.CodeObject, name: str) -> int:
-    size = code.kernel_metadata.get(name, {}).get(".kernarg_segment_size", 0)
-    if not isinstance(size, int) or not 0 <= size < 2**32:
-        raise malformed(f"the metadata gives kernel {name} arguments of size {size!r}")
-    return size
 
 
 def _variable(code: code_object.CodeObject, symbol: code_object.Symbol) -> Variable:

@@ -98,9 +98,7 @@ class Load(Resource):
             client.write(self.address(relocation.place), u64(value % 2**64)[: relocation.size])
         for table, place in self.tables.items():
             client.write(self.address(place), u64(*map(self._resolve, table)))
-        client.flush()
-        if "core_debug_state" in client.functions:
-            self._debug_link = debug_list.add(client, self.blocks[0].start, self.storage.uri(client.syscall("getpid")))
+        self._debug_link = debug_list.add(client, self.blocks[0].start, self.storage.uri(client.syscall("getpid")))
         if self.agent:
             for place, kernel in self.kernels.items():
                 table_address = self.address(self.tables[kernel.symbols])

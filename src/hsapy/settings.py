@@ -21,6 +21,15 @@ def agents() -> list[str]:
     return [name.strip().lower() for name in (_text("HSAPY_AGENTS") or "gfx1100").split(",")]
 
 
+def agents_chosen() -> bool:
+    return bool(_text("HSAPY_AGENTS"))
+
+
+def xnack() -> bool:
+    """HSA_XNACK: as for AMD's runtime, 1 turns `xnack` on for the agents that have that feature."""
+    return _text("HSA_XNACK") == "1"
+
+
 def threads() -> int:
     """HSAPY_THREADS: how many threads run kernels. By default, one for each core that the process may use."""
     return _number("HSAPY_THREADS", 1, 1024) or len(os.sched_getaffinity(0))

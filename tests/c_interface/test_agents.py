@@ -11,7 +11,7 @@ from hsapy.abi.amd.system import AmdStatus
 from hsapy.abi.c_types import size_t
 from hsapy.abi.hsa.agents import AgentInfo, CacheInfo, DeviceType
 from hsapy.abi.hsa.isas import FlushMode, FpType, IsaInfo, RoundMethod, WavefrontInfo
-from hsapy.abi.hsa.system import Profile, Status
+from hsapy.abi.hsa.system import Profile, Status, SystemInfo
 from hsapy.abi.interface import FUNCTIONS
 
 BAD_ARGUMENT = Status.ERROR_INVALID_ARGUMENT
@@ -87,6 +87,34 @@ def test_settings_choose_the_agents(library):
     assert len({library.agent_get_info(gpu, AmdAgentInfo.UUID, out("21s")) for gpu in gpus}) == 3
     isas = [library.agent_get_info(gpu, AgentInfo.ISA, out("Q")) for gpu in gpus]
     assert [library.isa_compatible(isas[1], isa, OUT) for isa in isas] == [False, True, True]
+
+
+@own_runtime(HSAPY_AGENTS="gfx90a,gfx942:xnack+,gfx1151")
+def test_targets_features_and_generic_isas(library):
+    library.init()
+    gpus = library.agents[1:]
+    isas = [library.agent_get_info(gpu, AgentInfo.ISA, out("Q")) for gpu in gpus]
+    names = [library.isa_get_info_alt(isa, IsaInfo.NAME, out("64s")).rstrip(b"\0").split(b"--")[1] for isa in isas]
+    assert names == [b"gfx90a:sramecc+:xnack-", b"gfx942:sramecc+:xnack+", b"gfx1151"]
+    assert [library.agent_get_info(gpu, AgentInfo.WAVEFRONT_SIZE, out("I")) for gpu in gpus] == [64, 64, 32]
+    assert [library.agent_get_info(gpu, AmdAgentInfo.MEMORY_PROPERTIES, out("Q")) for gpu in gpus] == [0, 0, 2]
+    for code, runs_on in {
+        "gfx90a": [True, False, False],
+        "gfx90a:xnack+": [False, False, False],
+        "gfx9-4-generic:xnack+": [False, True, False],
+        "gfx11-generic": [False, False, True],
+    }.items():
+        code_isa = library.isa_from_name(f"amdgcn-amd-amdhsa--{code}", OUT)
+        assert [library.isa_compatible(code_isa, isa, OUT) for isa in isas] == runs_on
+    for name in ("gfx90a", "hsapy:gfx90a", f"{GFX1100}:xnack+", "amdgcn-amd-amdhsa--gfx90a:xnack+:xnack-", ""):
+        with fails(Status.ERROR_INVALID_ISA_NAME):
+            library.isa_from_name(name, OUT)
+
+
+@own_runtime(HSAPY_AGENTS="gfx90a", HSA_XNACK="1")
+def test_amds_variable_turns_xnack_on(library):
+    library.init()
+    assert library.system_get_info(SystemInfo.HSA_AMD_SYSTEM_INFO_XNACK_ENABLED, out("?"))
 
 
 def test_a_callback_may_call_back_and_may_stop_the_iteration(hsa):

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from amd_toolchain import run_tool
 from hsapy_command import command
 
 LIST_AGENTS = r"""
@@ -28,6 +29,30 @@ def test_a_program_builds_with_config_and_runs_on_the_chosen_agents(tmp_path):
     assert subprocess.run([program], capture_output=True, text=True).stdout.split() == ["host", "gfx1100"]
     result = command("run", "--agent", "hsail", "--agent", "gfx1100", "--", program)
     assert (result.returncode, result.stdout.split()) == (0, ["host", "hsail", "gfx1100"])
+
+
+@pytest.mark.parametrize(
+    ("built_for", "chosen", "agent"),
+    [
+        (["gfx90a:xnack+"], "", "gfx90a:sramecc+:xnack+"),
+        (["gfx942", "gfx1100"], "", "gfx1100"),
+        (["gfx90a"], "gfx1151", "gfx1151"),
+        (["gfx803"], "", "gfx1100"),
+    ],
+)
+def test_run_picks_the_target_that_a_program_carries(tmp_path, built_for, chosen, agent):
+    images = []
+    for target in built_for:
+        options = ["-xcl", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib"]
+        (tmp_path / "k.cl").write_text("kernel void k() {}")
+        run_tool("clang", *options, tmp_path / "k.cl", "-o", tmp_path / "k.co")
+        images.append((tmp_path / "k.co").read_bytes())
+    (tmp_path / "device").write_bytes(b"".join(images))
+    program = tmp_path / "program"
+    subprocess.run(["objcopy", f"--add-section=.llvm.offloading={tmp_path / 'device'}", "/bin/sh", program], check=True)
+    result = command("run", program, "-c", f"{sys.executable} -m hsapy info --json", HSAPY_AGENTS=chosen)
+    assert json.loads(result.stdout)["agents"][1]["isas"][0]["name"] == f"amdgcn-amd-amdhsa--{agent}"
+    assert ("the code was built for" in result.stderr) == (agent.split(":")[0] not in str(built_for))
 
 
 def test_libdir_holds_both_names():

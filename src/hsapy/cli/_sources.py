@@ -17,7 +17,7 @@ def read_sources(file: Path, agent: str | None) -> list[Source]:
     data, name = file.read_bytes(), click.format_filename(file)
     if data.startswith(_MACHINE_CODE_STARTS):
         return _machine_code(data, name, agent)
-    agent = agent or settings.agents()[0]
+    agent = agent or settings.agents()[0].partition(":")[0]
     if agent not in TARGETS:
         raise settings.SettingError("HSAPY_AGENTS", "among " + ", ".join(TARGETS))
     if file.suffix.lower() == ".ir":

@@ -89,7 +89,7 @@ def _pool(pool: Pool) -> Section:
 
 def _isa(isa: Isa) -> Section:
     return {
-        "name": isa.target.isa_name,
+        "name": isa.name,
         "profiles": ", ".join(map(_profile, isa.target.accepted_profiles)),
         "workgroup_max_size": isa.target.group_limit,
         "grid_max_size": isa.target.grid_limit,

@@ -11,7 +11,13 @@ from .. import settings
 from ..control.agents import topology
 from ..control.agents.targets import TARGETS
 from ..paths import COMMANDS, LIBRARY
-from ._hip_program import target_mismatch
+from . import _device_code
+
+
+def _agent_name(name: str) -> str:
+    if not topology.is_agent_name(name.lower()):
+        raise ValueError(f"{name!r} is not one of {', '.join(TARGETS)}, with features that it has.")
+    return name.lower()
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -19,8 +25,10 @@ from ._hip_program import target_mismatch
     "--agent",
     "agents",
     multiple=True,
-    type=click.Choice(list(TARGETS), case_sensitive=False),
-    help="A kernel agent; repeat it for several.  [default: gfx1100]",
+    type=_agent_name,
+    metavar="NAME",
+    help=f"A kernel agent; repeat it for several. One of {', '.join(TARGETS)}, with any features as in "
+    "gfx90a:xnack+.  [default: gfx1100, or what the program was built for]",
 )
 @click.option(
     "--timeout",
@@ -31,13 +39,16 @@ from ._hip_program import target_mismatch
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="PROGRAM [ARG]...")
 def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, ...]) -> None:
     """Run PROGRAM with hsapy as its HSA runtime."""
+    carried = _device_code.device_code(program[0])
+    if not agents and not settings.agents_chosen() and (suited := _device_code.agent_for(carried)):
+        agents = (suited,)
     if agents:
         os.environ["HSAPY_AGENTS"] = ",".join(agents)
     settings.check()
     topology.agents()
     if not LIBRARY.exists():
         raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
-    if mismatch := target_mismatch(program[0]):
+    if mismatch := _device_code.target_mismatch(carried):
         click.echo(f"hsapy: {program[0]!r}: {mismatch}", err=True)
     os.environ.setdefault(settings.PYTHON_VARIABLE, sys.executable)
     _put_library_first()

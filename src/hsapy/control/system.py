@@ -42,11 +42,11 @@ def hsa_system_get_info(client: Client, attribute: int, value: Address) -> None:
         SystemInfo.MACHINE_MODEL: u32(MachineModel.LARGE),
         SystemInfo.EXTENSIONS: bit_set(topology.system_extensions(), 128),
         SystemInfo.HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED: flags(True),
-        SystemInfo.HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT: flags(False),
+        SystemInfo.HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT: flags(topology.xnack_enabled()),
         SystemInfo.HSA_AMD_SYSTEM_INFO_MWAITX_ENABLED: flags(False),
         SystemInfo.HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED: flags(True),
         SystemInfo.HSA_AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED: flags(True),
-        SystemInfo.HSA_AMD_SYSTEM_INFO_XNACK_ENABLED: flags(False),
+        SystemInfo.HSA_AMD_SYSTEM_INFO_XNACK_ENABLED: flags(topology.xnack_enabled()),
         SystemInfo.HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR: u16(InterfaceVersion.MAJOR),
         SystemInfo.HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR: u16(InterfaceVersion.MINOR),
     }

@@ -1,7 +1,7 @@
 """The attributes of an agent."""
 
 from ...abi import wire
-from ...abi.amd.agents import AmdAgentInfo, HdpFlush, IommuVersion
+from ...abi.amd.agents import AgentMemoryProperties, AmdAgentInfo, HdpFlush, IommuVersion
 from ...abi.extensions.images import ImageAgentInfo
 from ...abi.hsa.agents import AgentFeature, AgentInfo, DefaultFloatRoundingMode, DeviceType
 from ...abi.hsa.queues import QueueType
@@ -97,6 +97,6 @@ def _amd(agent: Agent) -> Answers:
         AmdAgentInfo.NUM_XCC: u32(target.dies),
         AmdAgentInfo.DRIVER_UID: u32(agent.node),
         AmdAgentInfo.NEAREST_CPU: u64(host().handle if agent.runs_kernels else 0),
-        AmdAgentInfo.MEMORY_PROPERTIES: bit_set((), 8),  # No agent is an APU: each has memory of its own.
+        AmdAgentInfo.MEMORY_PROPERTIES: bit_set((AgentMemoryProperties.MEMORY_PROPERTY_AGENT_IS_APU,) * target.is_apu, 8),
         AmdAgentInfo.AQL_EXTENSIONS: bit_set((), 8),
     }

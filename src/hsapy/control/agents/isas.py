@@ -7,14 +7,15 @@ from ..answers import Answers, flags, reply, text, u16, u32, u64
 from ..calls import Address, serves
 from ..client import Client
 from ..errors import HsaError, require
-from .targets import Target
-from .topology import ISAS, Agent, Isa, Wavefront
+from .targets import TARGETS
+from .topology import Agent, Isa, Wavefront, find_isa
 
 
 @serves
 def hsa_isa_from_name(client: Client, name: str, result: Address) -> None:
-    for isa in ISAS.values():
-        if name == isa.target.isa_name or name in isa.target.isa_aliases:
+    for prefix in {target.isa_prefix for target in TARGETS.values()}:
+        isa = find_isa(name.removeprefix(prefix))
+        if isa and name.startswith(isa.target.isa_prefix):
             client.write_word(result, isa.handle)
             return
     raise HsaError(Status.ERROR_INVALID_ISA_NAME)
@@ -33,7 +34,7 @@ def hsa_isa_get_info(client: Client, isa: Isa, attribute: int, call_convention: 
 
 @serves
 def hsa_isa_get_info_alt(client: Client, isa: Isa, attribute: int, value: Address) -> None:
-    reply(client, _attributes(isa.target), attribute, value)
+    reply(client, _attributes(isa), attribute, value)
 
 
 @serves
@@ -63,11 +64,11 @@ def hsa_wavefront_get_info(client: Client, wavefront: Wavefront, attribute: int,
 
 @serves
 def hsa_isa_compatible(client: Client, code_isa: Isa, agent_isa: Isa, result: Address) -> None:
-    client.write(result, flags(code_isa is agent_isa))
+    client.write(result, flags(agent_isa.runs(code_isa)))
 
 
-def _attributes(target: Target) -> Answers:
-    name = text(target.isa_name)
+def _attributes(isa: Isa) -> Answers:
+    target, name = isa.target, text(isa.name)
     rounding = flags(*(mode in target.rounding_modes for mode in DefaultFloatRoundingMode.members().values()))
     return {
         IsaInfo.NAME_LENGTH: u32(len(name)),  # Clients count on the NUL being included.

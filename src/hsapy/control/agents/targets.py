@@ -16,8 +16,10 @@ GIB = 2**30
 class Target:
     name: str  # As HSAPY_AGENTS spells it.
     isa = ""  # The compiler's name for the instruction set.
-    isa_name = ""  # The name that clients see.
-    isa_aliases: tuple[str, ...] = ()
+    isa_prefix = ""  # What comes before that in the name that clients see.
+    generic_isa = ""  # A family's common instruction set, which this target also runs.
+    features: tuple[str, ...] = ()  # Those that it has, each with its default setting.
+    is_apu = False
     product = ""
     vendor = "hsapy"
     profile = Profile.FULL
@@ -83,7 +85,7 @@ class KernelTarget(Target):
 
 class Hsail(KernelTarget):
     name = isa = "hsail"
-    isa_name = "hsapy:hsail"
+    isa_prefix = "hsapy:"
     product = "hsapy HSAIL agent"
     extensions = (*KernelTarget.extensions, Extension.IMAGES)
     memory = 16 * GIB
@@ -95,30 +97,96 @@ class Hsail(KernelTarget):
     wavefront_size = 64
 
 
-class Gfx1100(KernelTarget):
-    name = isa = "gfx1100"
-    isa_name = "amdgcn-amd-amdhsa--gfx1100"
-    isa_aliases = ("amdgcn-amd-amdhsa--gfx11-generic",)
-    product = "hsapy gfx1100"
+class AmdTarget(KernelTarget):
+    """The figures are those of a product that has the processor."""
+
+    isa_prefix = "amdgcn-amd-amdhsa--"
     vendor = "AMD"
     profile = Profile.BASE
-    memory = 24 * GIB
-    caches = (32 * KIB, 6 * MIB, 96 * MIB)
     cache_line = 128
-    memory_bus_bits = 384
-    memory_mhz = 1249
-    compute_units = 96
-    simds_per_unit = 2
     waves_per_unit = 32
-    shader_engines = 6
-    arrays_per_engine = 2
-    clock_mhz = 2300
-    chip_id = 0x744C
-    family_id = 145
+
+    def __init__(self) -> None:
+        self.name = self.isa = type(self).__name__.lower()
+        self.product = f"hsapy {self.name}"
+
+
+class Gfx1100(AmdTarget):  # Radeon RX 7900 XTX
+    generic_isa = "gfx11-generic"
+    memory, memory_bus_bits, memory_mhz = 24 * GIB, 384, 1249
+    caches: tuple[int, ...] = (32 * KIB, 6 * MIB, 96 * MIB)
+    compute_units, shader_engines, arrays_per_engine, simds_per_unit = 96, 6, 2, 2
+    chip_id, family_id, clock_mhz = 0x744C, 145, 2300
     wavefront_size = 32
 
 
-TARGETS: dict[str, Target] = {target.name: target for target in (Gfx1100(), Hsail())}
+class Gfx1101(Gfx1100):  # Radeon RX 7800 XT
+    memory, memory_bus_bits = 16 * GIB, 256
+    caches = (32 * KIB, 4 * MIB, 64 * MIB)
+    compute_units, shader_engines, chip_id = 60, 3, 0x747E
+
+
+class Gfx1102(Gfx1100):  # Radeon RX 7600
+    memory, memory_bus_bits = 8 * GIB, 128
+    caches = (32 * KIB, 2 * MIB, 32 * MIB)
+    compute_units, shader_engines, chip_id = 32, 2, 0x7480
+
+
+class Gfx1103(Gfx1100):  # Radeon 780M
+    is_apu = True
+    memory, memory_bus_bits = 16 * GIB, 128
+    caches: tuple[int, ...] = (32 * KIB, 2 * MIB)
+    compute_units, shader_engines, chip_id, family_id = 12, 1, 0x15BF, 148
+
+
+class Gfx1150(Gfx1103):  # Radeon 890M
+    compute_units, chip_id, family_id = 16, 0x150E, 150
+
+
+class Gfx1151(Gfx1150):  # Radeon 8060S
+    memory, memory_bus_bits = 96 * GIB, 256
+    caches = (32 * KIB, 2 * MIB, 32 * MIB)
+    compute_units, shader_engines, chip_id = 40, 2, 0x1586
+
+
+class Gfx1152(Gfx1150):  # Radeon 860M
+    compute_units, arrays_per_engine, chip_id = 8, 1, 0x1114
+
+
+class Gfx1153(Gfx1152):  # Radeon 820M
+    compute_units, chip_id = 2, 0x1902
+
+
+class Gfx90a(AmdTarget):  # Instinct MI210
+    features = ("sramecc+", "xnack-")
+    memory, memory_bus_bits, memory_mhz = 64 * GIB, 4096, 1600
+    caches: tuple[int, ...] = (16 * KIB, 8 * MIB)
+    compute_units, shader_engines, simds_per_unit = 104, 8, 4
+    chip_id, family_id, clock_mhz = 0x740F, 141, 1700
+    wavefront_size = 64
+
+
+class Gfx942(Gfx90a):  # Instinct MI300X
+    generic_isa = "gfx9-4-generic"
+    memory, memory_bus_bits, memory_mhz = 192 * GIB, 8192, 1300
+    caches = (32 * KIB, 4 * MIB, 256 * MIB)
+    compute_units, shader_engines, dies = 304, 32, 8
+    chip_id, clock_mhz = 0x74A1, 2100
+
+
+class Gfx941(Gfx942):  # An early MI300X
+    pass
+
+
+class Gfx940(Gfx942):  # An early MI300A
+    is_apu = True
+    memory = 128 * GIB
+    compute_units, shader_engines, dies, chip_id = 228, 24, 6, 0x74A0
+
+
+_RDNA = (Gfx1100, Gfx1101, Gfx1102, Gfx1103, Gfx1150, Gfx1151, Gfx1152, Gfx1153)
+# For a program that carries code for several, `hsapy run` takes the first.
+TARGETS: dict[str, Target] = {each.name: each for each in (kind() for kind in (*_RDNA, Gfx942, Gfx90a, Gfx941, Gfx940, Hsail))}
 
 
 def _host_caches() -> tuple[int, ...]:

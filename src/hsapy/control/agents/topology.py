@@ -34,12 +34,20 @@ class Wavefront(Part):
 
 
 class Isa(Part):
+    """A processor or a generic one, and the settings that it needs of some features, such as `xnack-`."""
+
     invalid = Status.ERROR_INVALID_ISA
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, processor: str, features: tuple[str, ...]) -> None:
         super().__init__()
         self.target = target
+        self.processor = processor
+        self.features = features
+        self.name = target.isa_prefix + ":".join((processor, *features))
         self.wavefront = Wavefront(target.wavefront_size)
+
+    def runs(self, code: "Isa") -> bool:
+        return code.processor in (self.processor, self.target.generic_isa) and set(code.features) <= set(self.features)
 
 
 class Cache(Part):
@@ -72,13 +80,13 @@ class Pool(Part):
 class Agent(Part):
     invalid = Status.ERROR_INVALID_AGENT
 
-    def __init__(self, node: int, target: Target) -> None:
+    def __init__(self, node: int, target: Target, isa: Isa | None = None) -> None:
         super().__init__()
         self.node = node
         self.target = target
         self.runs_kernels = bool(target.isa)
         self.has_images = Extension.IMAGES in target.extensions
-        self.isa = ISAS.get(target.isa)
+        self.isa = isa
         self.compute_units = (self.runs_kernels and settings.compute_units()) or target.compute_units
         self.memory = ((self.runs_kernels and settings.memory()) or target.memory) // PAGE * PAGE
         self.memory_used = 0
@@ -95,18 +103,36 @@ class Agent(Part):
         return [cls.find(handle) for handle in client.read_words(address, count)]
 
 
-ISAS = {name: Isa(target) for name, target in TARGETS.items() if name == target.isa}
+_isas: dict[tuple[str, ...], Isa] = {}
 _agents: list[Agent] = []
+
+
+def find_isa(target_id: str) -> Isa | None:
+    """The ISA that LLVM spells so, as in `gfx90a:xnack+`."""
+    processor, *features = target_id.split(":")
+    target = next((each for each in TARGETS.values() if processor in (each.isa, each.generic_isa or None)), None)
+    if not target or not _are_features_of(target, features):
+        return None
+    key = (processor, *sorted(features))
+    if key not in _isas:
+        _isas[key] = Isa(target, processor, key[1:])
+    return _isas[key]
 
 
 def agents() -> list[Agent]:
     """The host, and then the kernel agents."""
     if not _agents:
         names = settings.agents()
-        if not TARGETS.keys() >= set(names) or len(names) > AGENT_LIMIT:
+        if len(names) > AGENT_LIMIT or not all(map(is_agent_name, names)):
             raise settings.SettingError("HSAPY_AGENTS", f"a list of up to {AGENT_LIMIT} of: {', '.join(TARGETS)}")
-        _agents.extend([Agent(node, target) for node, target in enumerate([Host(), *map(TARGETS.__getitem__, names)])])
+        _agents.extend([Agent(0, Host()), *(_kernel_agent(node, name) for node, name in enumerate(names, 1))])
     return _agents
+
+
+def is_agent_name(name: str) -> bool:
+    """Whether it is a target's name, with any settings of its features."""
+    target, *features = name.split(":")
+    return target in TARGETS and _are_features_of(TARGETS[target], features)
 
 
 def host() -> Agent:
@@ -115,3 +141,20 @@ def host() -> Agent:
 
 def system_extensions() -> tuple[int, ...]:
     return tuple({Extension.AMD_LOADER}.union(*(agent.target.extensions for agent in agents())))
+
+
+def xnack_enabled() -> bool:
+    return all(agent.isa and "xnack+" in agent.isa.features for agent in agents()[1:])
+
+
+def _are_features_of(target: Target, features: list[str]) -> bool:
+    names = {feature[:-1] for feature in features if feature.endswith(("+", "-"))}
+    return len(names) == len(features) and names <= {feature[:-1] for feature in target.features}
+
+
+def _kernel_agent(node: int, name: str) -> Agent:
+    target_name, *chosen = name.split(":")
+    target = TARGETS[target_name]
+    defaults = [each.replace("xnack-", "xnack+") if settings.xnack() else each for each in target.features]
+    features = {feature[:-1]: feature for feature in (*defaults, *chosen)}
+    return Agent(node, target, find_isa(":".join((target.isa, *features.values()))))

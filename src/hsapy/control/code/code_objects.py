@@ -2,7 +2,7 @@
 
 from ...abi.hsa.code_objects import CodeObjectInfo, CodeObjectType
 from ...abi.hsa.system import MachineModel, Profile, Status
-from ..agents.topology import ISAS
+from ..agents.topology import find_isa
 from ..answers import reply, text, u32, u64
 from ..calls import Address, Size, serves
 from ..client import Client
@@ -65,10 +65,11 @@ def hsa_code_object_destroy(client: Client, code_object: OpenCodeObject) -> None
 @serves
 def hsa_code_object_get_info(client: Client, code_object: OpenCodeObject, attribute: int, value: Address) -> None:
     code = code_object.code
+    isa = find_isa(code.isa)
     answers = {
         CodeObjectInfo.VERSION: text(code.version, 64),
         CodeObjectInfo.TYPE: u32(CodeObjectType.PROGRAM),
-        CodeObjectInfo.ISA: u64(ISAS[code.isa].handle if code.isa in ISAS else 0),
+        CodeObjectInfo.ISA: u64(isa.handle if isa else 0),
         CodeObjectInfo.MACHINE_MODEL: u32(MachineModel.LARGE),
         CodeObjectInfo.PROFILE: u32(Profile.BASE if code.profile is None else code.profile),
         CodeObjectInfo.DEFAULT_FLOAT_ROUNDING_MODE: u32(code.rounding),

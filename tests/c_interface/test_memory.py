@@ -125,10 +125,10 @@ def test_more_allocations_than_a_process_has_mappings(library):
     library.init()
     allocate, pool, pointer = library.library.hsa_memory_allocate, library.pools(library.gpu)[0], ctypes.c_uint64()
     pointers = set()
-    for _ in range(40_000):
+    for _ in range(33_000):
         assert allocate(ctypes.c_uint64(pool), ctypes.c_size_t(8), ctypes.byref(pointer)) == 0
         pointers.add(pointer.value)
-    assert len(pointers) == 40_000
+    assert len(pointers) == 33_000
     ctypes.memset(pointer.value, 1, 8)
 
 

@@ -97,6 +97,8 @@ def _amd(agent: Agent) -> Answers:
         AmdAgentInfo.NUM_XCC: u32(target.dies),
         AmdAgentInfo.DRIVER_UID: u32(agent.node),
         AmdAgentInfo.NEAREST_CPU: u64(host().handle if agent.runs_kernels else 0),
-        AmdAgentInfo.MEMORY_PROPERTIES: bit_set((AgentMemoryProperties.MEMORY_PROPERTY_AGENT_IS_APU,) * target.is_apu, 8),
+        AmdAgentInfo.MEMORY_PROPERTIES: bit_set(
+            (AgentMemoryProperties.MEMORY_PROPERTY_AGENT_IS_APU,) * target.is_apu, 8
+        ),
         AmdAgentInfo.AQL_EXTENSIONS: bit_set((), 8),
     }

@@ -186,7 +186,9 @@ class Gfx940(Gfx942):  # An early MI300A
 
 _RDNA = (Gfx1100, Gfx1101, Gfx1102, Gfx1103, Gfx1150, Gfx1151, Gfx1152, Gfx1153)
 # For a program that carries code for several, `hsapy run` takes the first.
-TARGETS: dict[str, Target] = {each.name: each for each in (kind() for kind in (*_RDNA, Gfx942, Gfx90a, Gfx941, Gfx940, Hsail))}
+TARGETS: dict[str, Target] = {
+    each.name: each for each in (kind() for kind in (*_RDNA, Gfx942, Gfx90a, Gfx941, Gfx940, Hsail))
+}
 
 
 def _host_caches() -> tuple[int, ...]:

@@ -47,6 +47,9 @@ class Function:
             roots = [target for address in self.jumps for target in self._successors(address)]
             roots = [target for target in roots if target not in self.leaders]
 
+    def branches(self) -> list[int]:
+        return [address for address, each in self.instructions.items() if "branch" in each.opcode.meaning]
+
     def calls(self) -> Iterator[Entry]:
         """The callees, once for each place that can call them."""
         for address, jump in self.jumps.items():

@@ -8,6 +8,7 @@ from hsapy.compiler.amdgpu.function import Entry, Function
 from hsapy.compiler.amdgpu.isa.instruction import signed
 from hsapy.compiler.amdgpu.isa.processors import generation_of
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject
+from hsapy.compiler.amdgpu.spinning import waiting_loads
 
 COPY_BUDGET = 4000  # Instructions that copies of callees may add to a kernel.
 
@@ -18,6 +19,7 @@ _ADDRESS_TAKING = re.compile(rb"(\x00[\x47\x1c][\x80-\xff]\xbe)(?:...\xbf)?.\xff
 class Program:
     def __init__(self, code: CodeObject, address: int, lanes: int) -> None:
         self.code = code
+        self._lanes = lanes
         self.generation = generation_of(code.target.processor)
         self.entry = Entry(address, None)
         self.functions: dict[Entry, Function] = {}
@@ -37,6 +39,11 @@ class Program:
     def operands(self) -> set[int]:
         functions = self.functions.values()
         return {code for function in functions for each in function.instructions.values() for code in each.sources}
+
+    @cached_property
+    def waiting_loads(self) -> set[int]:
+        functions = self.functions.values()
+        return set().union(*(waiting_loads(each.instructions, each.branches(), self._lanes) for each in functions))
 
     @cached_property
     def _pointees(self) -> list[int]:

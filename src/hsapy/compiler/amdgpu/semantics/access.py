@@ -68,7 +68,8 @@ def store_value(w: Wave, place: Place, step: int, value: Value) -> None:
 
 def load(w: Wave, instruction: Instruction, place: Place, register: int, *, words: bool = False) -> None:
     data = data_of(instruction.opcode)
-    values = load_values(w, place, data.bits, coherent=instruction.coherent, words=words)
+    coherent = instruction.coherent or w.address in w.program.waiting_loads
+    values = load_values(w, place, data.bits, coherent=coherent, words=words)
     if instruction.to_group:
         address = w.add(w.plus(w.field(w.scalar(M0), 0, 16), instruction.offset), w.shl(w.lane_id(), 2))
         w.store("group", address, w.resize(values[0], 32, signed=data.kind == "i"), w.lanes())

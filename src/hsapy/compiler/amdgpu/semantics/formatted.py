@@ -120,6 +120,8 @@ def _load(w: Wave, instruction: Instruction) -> None:
             value = w.select(w.eq(selector, choice), w.get(variable), value)
         if half is None:
             w.set_vector(register, value)
+        elif index % 2:
+            w.set_vector(register, w.pack(w.low(w.vector(register)), w.low(value)))
         else:
             w.set_half(register, half, w.low(value))
 

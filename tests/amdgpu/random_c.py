@@ -42,7 +42,8 @@ class Writer:
         return pick(
             [
                 *(f"(({kind}){a} {operator} ({kind}){b})" for operator in ("+", "-", "*", "&", "|", "^", "<", "==")),
-                f"(({kind}){a} {pick('/%')} (({kind})({b} & 0x7f) + 1))",
+                # Without the product, LLVM 19 can take a sign-extended unsigned numerator for a small one.
+                f"(({kind})({a} * 0x9e3779b97f4a7c15) {pick('/%')} (({kind})({b} & 0x7f) + 1))",
                 f"((u{bits}){a} << ({b} & {bits - 1}))",
                 f"(({kind}){a} >> ({b} & {bits - 1}))",
                 f"({a} & 4 ? ({kind}){b} : ({kind}){self.integer(0)})",

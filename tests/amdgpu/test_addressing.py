@@ -21,7 +21,10 @@ def resource(records, settings, stride=0):
 def test_a_raw_buffer_ends_at_its_size(engine, machine):
     memory = np.arange(1, 17, dtype="u4")
     place = "v60, s[12:15], 4 offen offset:4"
-    text = f"{resource(24, RAW)}; v_lshlrev_b32 v60, 2, v1; buffer_load_dwordx2 v[100:101], {place}; buffer_$store v1, {place}"
+    text = (
+        f"{resource(24, RAW)}; v_lshlrev_b32 v60, 2, v1; "
+        f"buffer_load_dwordx2 v[100:101], {place}; buffer_$store v1, {place}"
+    )
     got = run(engine, machine, f"{text}; s_buffer_load_dwordx2 s[20:21], s[12:15], 20; v_mov_b32 v102, s21", memory, 3)
     assert got.tolist() == [[3, 4, 5, 6, 0, 0, 0, 0], [4, 5, 6, 0, 0, 0, 0, 0], [0] * 8]
     assert memory.tolist() == [1, 2, 0, 1, 2, 3, *range(7, 17)]
@@ -29,7 +32,10 @@ def test_a_raw_buffer_ends_at_its_size(engine, machine):
 
 @pytest.mark.parametrize("machine", [RDNA, CDNA2], ids=str)
 def test_a_structured_buffer_ends_at_its_last_record(engine, machine):
-    text = f"{resource(3, STRUCTURED, 8)}; v_mov_b32 v60, v1; v_mov_b32 v61, 4; buffer_$load v100, v[60:61], s[12:15], 0 idxen offen"
+    text = (
+        f"{resource(3, STRUCTURED, 8)}; v_mov_b32 v60, v1; v_mov_b32 v61, 4; "
+        f"buffer_$load v100, v[60:61], s[12:15], 0 idxen offen"
+    )
     assert run(engine, machine, text, np.arange(16, dtype="u4")).tolist() == [[1, 3, 5, 0, 0, 0, 0, 0]]
 
 
@@ -49,7 +55,10 @@ FORMATS = [
 def test_typed_accesses(engine, name, stored, values):
     memory = np.frombuffer(stored.ljust(64, b"\0"), "u1").copy()
     place = f"v[100:103], off, s[12:15], 0 format:[BUF_FMT_{name}]"
-    text = f"{resource(64, RAW)}; tbuffer_load_format_xyzw {place}; s_waitcnt 0; tbuffer_store_format_xyzw {place} offset:32"
+    text = (
+        f"{resource(64, RAW)}; tbuffer_load_format_xyzw {place}; "
+        f"s_waitcnt 0; tbuffer_store_format_xyzw {place} offset:32"
+    )
     assert run(engine, RDNA, text, memory, 4)[:, 0].tolist() == values.view("u4").tolist()
     assert memory[32:].tobytes() == stored.ljust(32, b"\0")
 
@@ -70,9 +79,15 @@ def test_a_resource_gives_the_format_and_the_order(engine, machine, number):
 def test_flat_addresses_reach_three_spaces(engine, machine):
     """Lanes take global, group and private memory in turn."""
     memory = np.zeros(16, "u4")
-    bases = "s_mov_b64 s[20:21], src_shared_base; s_mov_b64 s[22:23], src_private_base; v_mov_b32 v60, s80; v_mov_b32 v61, s81"
+    bases = (
+        "s_mov_b64 s[20:21], src_shared_base; s_mov_b64 s[22:23], src_private_base; "
+        "v_mov_b32 v60, s80; v_mov_b32 v61, s81"
+    )
     for kind, high in ((1, 21), (2, 23)):
-        bases += f"; v_cmp_eq_u32 $vcc, {kind}, v2; v_mov_b32 v62, s{high}; v_cndmask_b32 v61, v61, v62, $vcc; v_cndmask_b32 v60, v60, 0, $vcc"
+        bases += (
+            f"; v_cmp_eq_u32 $vcc, {kind}, v2; v_mov_b32 v62, s{high}; "
+            f"v_cndmask_b32 v61, v61, v62, $vcc; v_cndmask_b32 v60, v60, 0, $vcc"
+        )
     text = (
         f"{bases}; v_lshlrev_b32 v62, 2, v1; $add v60, v60, v62; $add v63, 50, v1; flat_$store v[60:61], v63 offset:4"
     )
@@ -90,7 +105,8 @@ def test_flat_addresses_reach_three_spaces(engine, machine):
 
 def test_addresses_from_the_lane_number(engine):
     memory = np.arange(32, dtype="u4")
-    text = """global_load_addtid_b32 v60, s[80:81] offset:8; s_mov_b32 m0, 64; s_waitcnt 0; ds_store_addtid_b32 v60 offset:4
+    text = """global_load_addtid_b32 v60, s[80:81] offset:8; s_mov_b32 m0, 64; s_waitcnt 0
+        ds_store_addtid_b32 v60 offset:4
         ds_load_addtid_b32 v100 offset:4; v_lshlrev_b32 v61, 2, v1; ds_load_b32 v101, v61 offset:68
         global_store_addtid_b32 v60, s[80:81] offset:64"""
     assert run(engine, RDNA, text, memory, 2).tolist() == [list(range(2, 10))] * 2

@@ -170,7 +170,7 @@ class Case:
                         right = right and other == self.other_half(item)
                     right = right and agree(result_type, got, value, ULPS[name], mode)
             if not right:
-                yield f"{name}{[f'{x:.9g}' if isinstance(x, gmpy2.mpfr) else x for x in sources]} gave {list(map(hex, words))}"
+                yield f"{name}{sources} gave {list(map(hex, words))}"
                 return
 
     def other_half(self, item):

@@ -11,8 +11,6 @@ from amd_toolchain import compile_c, launch, run_tool, translated
 from amdgpu.random_c import program
 
 EXACT = ("-w", "-fwrapv", "-ffp-contract=off")
-# The expansion of LLVM 19 takes a sign-extended unsigned numerator for a small one.
-SOUND_DIVISION = ("-mllvm", "-amdgpu-codegenprepare-disable-idiv-expansion")
 BUILDS = [
     ("gfx1100", "-O3"),
     ("gfx1100", "-O0"),
@@ -39,7 +37,7 @@ def on_host(text):
 def test_random_programs(engine, seed):
     processor, options = BUILDS[seed % len(BUILDS)]
     text, results = program(seed), np.zeros_like(INPUTS)
-    code = compile_c(text, *EXACT, *SOUND_DIVISION, *options.split(), processor=processor)
+    code = compile_c(text, *EXACT, *options.split(), processor=processor)
     launch(engine, code, "test", INPUTS, results, grid=INPUTS.size, stack_bytes=4096)
     assert results.tolist() == on_host(text)
 

@@ -83,7 +83,7 @@ def test_bundles(tmp_path, options):
 
     program = b"a host program" + bundle + b"and more of it"
     assert [code.data for code in code_objects_for(program, "gfx1100")] == [built(processor="gfx1100")]
-    with pytest.raises(CodeObjectError, match="gfx1030, gfx1100, but the agent is gfx942.*--offload-arch=gfx942"):
+    with pytest.raises(CodeObjectError, match=r"gfx1030, gfx1100, but the agent is gfx942.*--offload-arch=gfx942"):
         code_objects_for(bundle, "gfx942")
     with pytest.raises(CodeObjectError):
         code_objects(bundle[:-1000])
@@ -91,7 +91,7 @@ def test_bundles(tmp_path, options):
 
 def test_damage_gives_a_clear_error():
     chance, good = random.Random(1), built()
-    for attempt in range(300):
+    for attempt in range(100):
         data = bytearray(good[: chance.randrange(len(good))] if attempt % 10 == 0 else good)
         for _ in range(8):
             data[

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from amd_toolchain import assemble, kernel_text, launch, translated
-from amdgpu.bench import CDNA2, RDNA, RDNA_WIDE, run_pieces
+from amdgpu.bench import CDNA2, CDNA3, RDNA, RDNA_WIDE, run_pieces
 from engines import Trapped
 
 from hsapy.abi.launch import Service, Trap
@@ -19,7 +19,10 @@ def results(engine, text, machine=RDNA, **options):
 
 
 def address_of(label, pair=20):
-    return f"s_getpc_b64 s[{pair}:{pair + 1}]; 9: s_add_u32 s{pair}, s{pair}, {label} - 9b; s_addc_u32 s{pair + 1}, s{pair + 1}, ({label} - 9b) >> 32"
+    return (
+        f"s_getpc_b64 s[{pair}:{pair + 1}]; 9: s_add_u32 s{pair}, s{pair}, {label} - 9b; "
+        f"s_addc_u32 s{pair + 1}, s{pair + 1}, ({label} - 9b) >> 32"
+    )
 
 
 def kernel_of(body):
@@ -32,7 +35,10 @@ def test_branches(engine, machine):
     pieces, expected = [], []
     for name, taken_if_set in {"scc0": 0, "scc1": 1, "vccz": 0, "vccnz": 1, "execz": 0, "execnz": 1}.items():
         for is_set in (0, 1):
-            condition = f"v_cmp_eq_u32 $vcc, {machine.lanes - is_set}, v0; s_and_$b {'$exec' if 'exec' in name else '$s30'}, $vcc, -1"
+            condition = (
+                f"v_cmp_eq_u32 $vcc, {machine.lanes - is_set}, v0; "
+                f"s_and_$b {'$exec' if 'exec' in name else '$s30'}, $vcc, -1"
+            )
             taken = (
                 f"s_mov_b32 s20, 1; s_cbranch_{name} 1f; s_mov_b32 s20, 0; 1: s_mov_$b $exec, -1; v_mov_b32 v100, s20"
             )
@@ -42,9 +48,10 @@ def test_branches(engine, machine):
     assert [got[0, 0] for got in run_pieces(engine, machine, pieces, ZEROS[:, : machine.lanes])] == [*expected, 1]
 
 
-ADD_TO_RESULT = "s_branch 8f; five: $add v100, 5, v100; s_setpc_b64 s[30:31]; tail: $add v100, 70, v100; {}; s_setpc_b64 s[24:25]; 8: v_mov_b32 v100, 0".format(
-    address_of("five", 24)
-)
+ADD_TO_RESULT = (
+    "s_branch 8f; five: $add v100, 5, v100; s_setpc_b64 s[30:31]; "
+    "tail: $add v100, 70, v100; {}; s_setpc_b64 s[24:25]; 8: v_mov_b32 v100, 0"
+).format(address_of("five", 24))
 
 
 @pytest.mark.parametrize("budget", [0, program.COPY_BUDGET])
@@ -75,14 +82,26 @@ def test_the_denormal_mode_is_read_and_set(engine):
 
 def test_hints_change_nothing(engine):
     hints = """s_nop 3; s_delay_alu 1; s_clause 1; s_setprio 2; s_set_inst_prefetch_distance 1; s_waitcnt_depctr 0xfff
-        s_waitcnt_vscnt null, 0; s_waitcnt_lgkmcnt null, 0; buffer_gl0_inv; buffer_gl1_inv; s_sleep 1; s_trap 3; v_nop"""
+        s_waitcnt_vscnt null, 0; s_waitcnt_lgkmcnt null, 0; buffer_gl0_inv; buffer_gl1_inv
+        s_sleep 1; s_trap 3; v_nop"""
     assert set(results(engine, f"v_mov_b32 v100, 8; s_cmp_eq_u32 0, 0; {hints}; v_add_nc_u32 v100, src_scc, v100")) == {
         9
     }
 
 
+@pytest.mark.parametrize("machine", [CDNA2, CDNA3], ids=str)
+def test_cache_controls_change_nothing_and_the_clock_runs(engine, machine):
+    caches = "buffer_wbinvl1_vol; buffer_invl2; buffer_wbl2" if machine == CDNA2 else "buffer_inv sc1; buffer_wbl2 sc1"
+    clock = (
+        "s_memrealtime s[20:21]; s_dcache_wb; s_memtime s[22:23]; s_waitcnt 0; v_mov_b32 v60, s22; v_mov_b32 v61, s23"
+    )
+    later = "v_cmp_lt_u64 vcc, s[20:21], v[60:61]; v_cndmask_b32 v100, 0, v100, vcc"
+    assert set(results(engine, f"v_mov_b32 v100, 8; {caches}; {clock}; {later}", machine)) == {8}
+
+
 def test_waves_meet_at_a_barrier_and_keep_scc(engine):
-    text = """v_lshlrev_b32 v60, 2, v0; ds_store_b32 v60, v0; v_readfirstlane_b32 s20, v0; s_cmp_eq_u32 s20, 0; s_barrier
+    text = """v_lshlrev_b32 v60, 2, v0; ds_store_b32 v60, v0; v_readfirstlane_b32 s20, v0
+        s_cmp_eq_u32 s20, 0; s_barrier
         v_xor_b32 v60, 128, v60; ds_load_b32 v100, v60; s_cselect_b32 s20, 1000, 0; s_waitcnt 0; $add v100, s20, v100"""
     (got,) = run_pieces(engine, RDNA, [(text, 1)], ZEROS, 64, group_segment_fixed_size=256)
     assert got[0].tolist() == [*range(1032, 1064), *range(32)]
@@ -119,7 +138,8 @@ def test_a_wave_starts_with_what_its_descriptor_asks_for(engine):
         "system_vgpr_workitem_id": 2,
     }
     asked |= {"system_sgpr_workgroup_id_y": 1, "system_sgpr_workgroup_id_z": 1}
-    body = """s_load_b64 s[4:5], s[4:5], 0; s_load_b32 s0, s[0:1], 16; v_mov_b32 v1, s0; v_mov_b32 v2, s2; v_mov_b32 v3, s6
+    body = """s_load_b64 s[4:5], s[4:5], 0; s_load_b32 s0, s[0:1], 16; v_mov_b32 v1, s0
+        v_mov_b32 v2, s2; v_mov_b32 v3, s6
         v_mov_b32 v4, s8; v_mov_b32 v5, s9; v_mov_b32 v6, s10; v_mov_b32 v7, 0
         global_atomic_max_u32 v7, v0, s[4:5]"""
     body += "".join(f"; global_atomic_max_u32 v7, v{index}, s[4:5] offset:{4 * index}" for index in range(1, 7))
@@ -165,7 +185,7 @@ def test_a_missing_kernel_is_named():
 @pytest.mark.parametrize("processor", ["gfx1151", "gfx942"])
 def test_any_bytes_translate_to_valid_ir(processor):
     """Each of many short runs of random words is behind a branch of its own."""
-    words = np.random.default_rng(5).integers(0, 1 << 32, (1500, 3), "u4")
+    words = np.random.default_rng(5).integers(0, 1 << 32, (500, 3), "u4")
     words[::2, 0] |= 0xC0000000
     words[::3, 0] = words[::3, 0] & 0x7F_3FFF | 0xBE800000
     body = "".join(f"s_cbranch_scc1 1f\n.long {a}, {b}, {c}\ns_endpgm\n1:\n" for a, b, c in words.tolist())

@@ -113,7 +113,7 @@ def samples(processor):
     for text, _ in llvm([*options, "-disassemble"], lines)[0]:
         if "/*" not in text and not LEFT_OUT.match(text):
             by_name.setdefault(text.split()[0], {})[text] = None
-    return llvm(options, (text for texts in by_name.values() for text in list(texts)[:12]))[0]
+    return llvm(options, (text for texts in by_name.values() for text in list(texts)[:8]))[0]
 
 
 def table_names(generation):

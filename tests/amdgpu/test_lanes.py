@@ -46,14 +46,12 @@ def common_cases(machine):
     pulled = [(B[i] + 8) // 4 % reach + i // reach * reach for i in range(lanes)]
     return {
         f"{GAPS}; v_readfirstlane_b32 s20, v1; v_mov_b32 v100, s20": gapped(lambda i: A[1]),
-        "v_mov_b32 v60, v1; s_mov_$b $exec, 0; v_mov_b32 v60, 7; v_readfirstlane_b32 s20, v60; s_mov_$b $exec, -1; v_mov_b32 v100, s20": lambda i: (
-            A[0]
-        ),
+        "v_mov_b32 v60, v1; s_mov_$b $exec, 0; v_mov_b32 v60, 7; "
+        "v_readfirstlane_b32 s20, v60; s_mov_$b $exec, -1; v_mov_b32 v100, s20": lambda i: A[0],
         "s_mov_b32 s21, 101; v_readlane_b32 s20, v1, s21; v_mov_b32 v100, s20": lambda i: A[101 % lanes],
         f"{GAPS}; v_mov_b32 v100, 1; v_writelane_b32 v100, 9, 3": lambda i: 9 if i == 3 else 1 if on(i) else FILLER,
-        "v_mov_b32 v100, v1; v_mov_b32 v60, v2; v_swap_b32 v100, v60; v_xor_b32 v100, 1, v100; v_sub_co_u32 v100, $vcc, v100, v60": lambda i: (
-            (B[i] ^ 1) - A[i]
-        ),
+        "v_mov_b32 v100, v1; v_mov_b32 v60, v2; v_swap_b32 v100, v60; "
+        "v_xor_b32 v100, 1, v100; v_sub_co_u32 v100, $vcc, v100, v60": lambda i: (B[i] ^ 1) - A[i],
         f"{GAPS}; ds_bpermute_b32 v100, v2, v1 offset:8": gapped(lambda i: A[pulled[i]] * on(pulled[i])),
         f"{GAPS}; ds_permute_b32 v100, v2, v1 offset:8": gapped(lambda i: pushed(i, lanes, reach)),
         "ds_swizzle_b32 v100, v1 offset:swizzle(QUAD_PERM,2,0,3,3)": lambda i: A[i - i % 4 + (2, 0, 3, 3)[i % 4]],
@@ -75,9 +73,8 @@ def common_cases(machine):
         f"v_add_f32_dpp v100, -|v4|, -v5 quad_perm:[1,0,3,2] {ALL}": lambda i: bits(-abs(X[i ^ 1]) - Y[i]),
         "v_mul_f32_e64 v100, -v4, |v5| clamp": lambda i: bits(np.clip(-X[i] * abs(Y[i]), 0, 1) + 0),
         "v_mul_f32_e64 v100, v4, v5 mul:2": lambda i: bits(X[i] * Y[i]),  # IEEE mode ignores it.
-        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 0; v_mul_f32_e64 v100, v4, v5 div:2; s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 63": lambda i: (
-            bits(X[i] * Y[i] / 2)
-        ),
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 0; v_mul_f32_e64 v100, v4, v5 div:2; "
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 63": lambda i: bits(X[i] * Y[i] / 2),
         "v_mov_b32 v60, 0x7f800001; v_max_f32 v100, v4, v60": lambda i: 0x7FC00001,
         "v_cmp_lt_u32 $vcc, v1, v2; v_cndmask_b32_e64 v100, -v1, |v2|, $vcc": lambda i: (
             B[i] % 2**31 if A[i] < B[i] else A[i] ^ 2**31
@@ -108,12 +105,10 @@ def common_cases(machine):
         "v_bfe_i32 v100, v1, 5, 9": lambda i: signed(A[i] >> 5, 9),
         "v_mbcnt_lo_u32_b32 v100, -1, 0; v_mbcnt_hi_u32_b32 v100, -1, v100": lambda i: i,
         f"{GAPS}; v_cmp_eq_u32 $s20, 0, 0; s_mov_$b $exec, -1; v_mov_b32 v100, s20": lambda i: SOME,
-        "s_mov_b32 s20, 3; s_mov_b32 s21, 4; s_mov_b32 s22, 5; s_mov_b32 m0, 2; s_movrels_b32 s30, s20; s_movreld_b32 s19, 9; s_add_u32 s30, s30, s21; v_mov_b32 v100, s30": lambda i: (
-            14
-        ),
-        "s_mov_b64 s[20:21], 3; s_mov_b64 s[22:23], 4; s_mov_b32 m0, 2; s_movrels_b64 s[30:31], s[20:21]; s_movreld_b64 s[18:19], s[30:31]; v_mov_b32 v100, s20": lambda i: (
-            4
-        ),
+        "s_mov_b32 s20, 3; s_mov_b32 s21, 4; s_mov_b32 s22, 5; s_mov_b32 m0, 2; s_movrels_b32 s30, s20; "
+        "s_movreld_b32 s19, 9; s_add_u32 s30, s30, s21; v_mov_b32 v100, s30": lambda i: 14,
+        "s_mov_b64 s[20:21], 3; s_mov_b64 s[22:23], 4; s_mov_b32 m0, 2; s_movrels_b64 s[30:31], s[20:21]; "
+        "s_movreld_b64 s[18:19], s[30:31]; v_mov_b32 v100, s20": lambda i: 4,
     }
 
 
@@ -190,20 +185,16 @@ def cdna_cases(machine):
         "v_mul_f16_sdwa v100, -v7, v8 dst_sel:WORD_1 dst_unused:UNUSED_PAD src0_sel:WORD_1 src1_sel:WORD_0": lambda i: (
             bits(np.float16(0), -P[i, 1] * Q[i, 0])
         ),
-        "v_cmp_lt_u16_sdwa s[20:21], v1, v2 src0_sel:BYTE_0 src1_sel:BYTE_1; v_cndmask_b32 v100, 0, 1, s[20:21]": lambda i: (
-            A[i] % 256 < B[i] >> 8 & 255
-        ),
+        "v_cmp_lt_u16_sdwa s[20:21], v1, v2 src0_sel:BYTE_0 src1_sel:BYTE_1; "
+        "v_cndmask_b32 v100, 0, 1, s[20:21]": lambda i: A[i] % 256 < B[i] >> 8 & 255,
         "v_cmpx_lt_u32 s[20:21], v1, v2; v_cndmask_b32 v100, 0, 1, s[20:21]": lambda i: 1 if A[i] < B[i] else FILLER,
         "v_accvgpr_write_b32 a1, v2; v_accvgpr_mov_b32 a2, a1; v_accvgpr_read_b32 v100, a2": lambda i: B[i],
-        "v_readfirstlane_b32 s20, v0; s_add_u32 s20, s20, 2; s_set_gpr_idx_on s20, gpr_idx(SRC0); v_mov_b32 v100, v1; s_set_gpr_idx_off": lambda i: (
-            C[i]
-        ),
-        "s_set_gpr_idx_on 1, gpr_idx(SRC1); s_set_gpr_idx_mode gpr_idx(DST); s_set_gpr_idx_idx 4; v_mov_b32 v96, v1; s_set_gpr_idx_off": lambda i: (
-            A[i]
-        ),
-        "v_pk_mul_f32 v[60:61], v[4:5], 2.0 op_sel:[1,0] op_sel_hi:[0,0] neg_hi:[1,0]; v_sub_f32 v100, v60, v61": lambda i: (
-            bits(2 * Y[i] + 2 * X[i])
-        ),
+        "v_readfirstlane_b32 s20, v0; s_add_u32 s20, s20, 2; "
+        "s_set_gpr_idx_on s20, gpr_idx(SRC0); v_mov_b32 v100, v1; s_set_gpr_idx_off": lambda i: C[i],
+        "s_set_gpr_idx_on 1, gpr_idx(SRC1); s_set_gpr_idx_mode gpr_idx(DST); "
+        "s_set_gpr_idx_idx 4; v_mov_b32 v96, v1; s_set_gpr_idx_off": lambda i: A[i],
+        "v_pk_mul_f32 v[60:61], v[4:5], 2.0 op_sel:[1,0] op_sel_hi:[0,0] neg_hi:[1,0]; "
+        "v_sub_f32 v100, v60, v61": lambda i: bits(2 * Y[i] + 2 * X[i]),
         "v_pk_mov_b32 v[60:61], v[2:3], v[2:3] op_sel:[1,0]; v_sub_u32 v100, v60, v61": lambda i: C[i] - B[i],
     }
     if machine == CDNA3:  # 1.0625 lies halfway between the fp8 values 0x40 and 0x41; 1.125 likewise in bf8.

@@ -147,13 +147,13 @@ class Builder:
         self._known, self._held, self._changed = {}, {}, {}
 
     def jump(self, target: Block) -> None:
-        self._leave(None, [target])
+        self.leave(None, [target])
 
     def branch(self, condition: Value, taken: Block, otherwise: Block) -> None:
         if condition.operation is op.CONSTANT or taken is otherwise:
             self.jump(otherwise if condition.attribute == 0 else taken)
         else:
-            self._leave(condition, [taken, otherwise])
+            self.leave(condition, [taken, otherwise])
 
     def switch(self, selector: Value, cases: Mapping[int, Block], default: Block) -> None:
         """The cases are unsigned."""
@@ -172,9 +172,9 @@ class Builder:
 
     def end(self) -> None:
         self._changed.clear()
-        self._leave(None, [])
+        self.leave(None, [])
 
-    def _leave(self, condition: Value | None, targets: list[Block]) -> None:
+    def leave(self, condition: Value | None, targets: list[Block]) -> None:
         block = self.block
         for variable in self._changed:
             value = self._held[variable]

@@ -1,4 +1,4 @@
-"""The NVIDIA back end: a lane is a thread, and a wave of 32 is a warp. `hsapy.abi.cuda_launch` says how to launch it."""
+"""The NVIDIA back end: a lane is a thread, and a wave of 32 is a warp. `abi.cuda_launch` says how to launch it."""
 
 import math
 from typing import NamedTuple

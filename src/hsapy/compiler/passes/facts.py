@@ -1,6 +1,8 @@
 """What is known of the bits of a value, in every lane of the wave form."""
 
+import functools
 import math
+import operator
 from typing import NamedTuple
 
 from hsapy.compiler.ir import Value
@@ -18,6 +20,9 @@ class Fact(NamedTuple):
     @property
     def trailing_zeros(self) -> int:
         return (self.possible & -self.possible).bit_length() - 1 if self.possible else 64
+
+
+_NOTHING = {bits: Fact(ones(bits), ones(bits)) for bits in (0, 1, 8, 16, 32, 64)}
 
 
 def _at_most(most: int, bits: int, trailing_zeros: int = 0) -> Fact:
@@ -40,7 +45,7 @@ class Facts:
     def __getitem__(self, value: Value) -> Fact:
         if value.operation is op.CONSTANT:
             return Fact(value.attribute, value.attribute)
-        return self._known.get(value) or Fact(ones(value.bits), ones(value.bits))
+        return self._known.get(value) or _NOTHING[value.bits]
 
     def learn(self, value: Value) -> None:
         if value.bits > 1 and (fact := self._derive(value)):
@@ -53,39 +58,38 @@ class Facts:
         return not self[a].possible & self[b].possible
 
     def _derive(self, value: Value) -> Fact | None:
-        bits = value.bits
-        match value:
-            case Value(op.LOCAL_ID, _, dimension) if self.group_size:
-                return _at_most(self._last_local_id(self.group_size, dimension), bits)
-            case Value(op.GROUP_ID, _, dimension) if self.group_size:
-                return _at_most(ones(32) // self.group_size[dimension], bits)
-            case Value(op.LAUNCH, _, ("kernarg" | "packet" | "queue", _)):
+        operation, args, bits = value.operation, value.args, value.bits
+        if operation.makes_float or operation.masked:
+            return None
+        if not args:
+            return self._of_place(value)
+        if operation is op.PHI or operation is ar.SELECT:
+            choices = [self[choice] for choice in args[operation is ar.SELECT :]]
+            return Fact(
+                functools.reduce(operator.or_, [fact.possible for fact in choices]), max(fact.most for fact in choices)
+            )
+        if len(args) == 1:
+            return _transform(value, self[args[0]])
+        if operation in (ar.SHL, ar.LSHR) and args[1].operation is op.CONSTANT:
+            (possible, most), count = self[args[0]], args[1].attribute % bits
+            if operation is ar.LSHR:
+                return Fact(possible >> count, most >> count)
+            return _within(possible << count & ones(bits), most << count)
+        return _combine(value, self[args[0]], self[args[1]])
+
+    def _of_place(self, value: Value) -> Fact | None:
+        bits, size = value.bits, self.group_size
+        match value.operation:
+            case op.LAUNCH if value.attribute[0] in ("kernarg", "packet", "queue"):
                 return _at_most(ones(bits), bits, trailing_zeros=2)  # HSA asks for more.
-            case Value(op.LANE_ID):
+            case op.LANE_ID:
                 return _at_most(self.wave_size - 1, bits)
-            case Value(op.WAVE_ID) if self.group_size:
-                return _at_most((math.prod(self.group_size) - 1) // self.wave_size, bits)
-            case Value(op.PHI, choices) | Value(ar.SELECT, (_, *choices)) if choices:
-                possible = 0
-                for choice in choices:
-                    possible |= self[choice].possible
-                return Fact(possible, max(self[choice].most for choice in choices))
-            case Value(ar.ZEXT, (a,)):
-                return self[a]
-            case Value(ar.SEXT, (a,)):
-                return _at_most(ones(bits), bits, self[a].trailing_zeros)
-            case Value(ar.TRUNC, (a,)):
-                return _within(self[a].possible & ones(bits), self[a].most)
-            case Value(ar.HIGH, (a,)):
-                return Fact(self[a].possible >> bits, self[a].most >> bits)
-            case Value(ar.POPCOUNT | ar.CLZ | ar.CTZ):
-                return _at_most(bits, bits)
-            case Value(ar.SHL, (a, Value(op.CONSTANT, _, count))):
-                return _within(self[a].possible << count % bits & ones(bits), self[a].most << count % bits)
-            case Value(ar.LSHR, (a, Value(op.CONSTANT, _, count))):
-                return Fact(self[a].possible >> count % bits, self[a].most >> count % bits)
-            case Value(operation, (a, b)) if operation.kind == "pure":
-                return _combine(value, self[a], self[b])
+            case op.LOCAL_ID if size:
+                return _at_most(self._last_local_id(size, value.attribute), bits)
+            case op.GROUP_ID if size:
+                return _at_most(ones(32) // size[value.attribute], bits)
+            case op.WAVE_ID if size:
+                return _at_most((math.prod(size) - 1) // self.wave_size, bits)
         return None
 
     @staticmethod
@@ -94,6 +98,22 @@ class Facts:
         if math.prod(size[dimension + 1 :]) > 1:
             return size[dimension] - 1
         return (math.prod(size) - 1 | WIDEST_WAVE - 1) // math.prod(size[:dimension])
+
+
+def _transform(value: Value, a: Fact) -> Fact | None:
+    bits = value.bits
+    match value.operation:
+        case ar.ZEXT:
+            return a
+        case ar.SEXT:
+            return _at_most(ones(bits), bits, a.trailing_zeros)
+        case ar.TRUNC:
+            return _within(a.possible & ones(bits), a.most)
+        case ar.HIGH:
+            return Fact(a.possible >> bits, a.most >> bits)
+        case ar.POPCOUNT | ar.CLZ | ar.CTZ:
+            return _at_most(bits, bits)
+    return None
 
 
 def _combine(value: Value, a: Fact, b: Fact) -> Fact | None:

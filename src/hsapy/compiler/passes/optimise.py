@@ -12,6 +12,7 @@ from hsapy.compiler.passes.editing import remove_dead, substitute
 from hsapy.compiler.passes.finished_lanes import derive_finished_lanes
 from hsapy.compiler.passes.flatten import flatten_skips
 from hsapy.compiler.passes.flow import Flow
+from hsapy.compiler.passes.private_memory import promote_private_memory
 from hsapy.compiler.passes.rewriter import Rewriter, Rules
 from hsapy.compiler.passes.rules.basic import BASIC
 from hsapy.compiler.passes.rules.choices import CHOICES
@@ -39,6 +40,7 @@ def ignore(_name: str, _kernel: Kernel) -> None:
 
 def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) -> Kernel:
     """The promoted wave form, for one shape or for any. `observe` sees the kernel after each pass."""
+    recovery_rounds = 3 if kernel.form == "wave" else 1  # Each round uncovers masks and halves for the next.
     if shape:
         fix_sizes(kernel, shape)
     kernel = to_waves(kernel)
@@ -51,7 +53,9 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) ->
     group_size = shape.group_size if shape else None
     Rewriter(kernel, _RECOVERY, group_size).run()
     observe("recover", kernel)
-    for rules in (_RECOVERY, _RECOVERY, _RECOVERY, _ALGEBRA):
+    if promote_private_memory(kernel):
+        observe("promote_private_memory", kernel)
+    for rules in (_RECOVERY,) * recovery_rounds + (_ALGEBRA,):
         flatten_skips(kernel)
         derive_finished_lanes(kernel)
         Rewriter(kernel, rules, group_size).run()

@@ -16,6 +16,7 @@ from hsapy.compiler.passes.flow import Flow, Loop
 from hsapy.compiler.passes.layout import lay_out, row_length
 
 _MOST_VECTORS = 2400  # Machine instructions for all varying operations, beyond which LLVM gets slow.
+_ACCESS_SIZE = 4  # In operations, with its rare path.
 _TURNS = 16  # Taken for every loop.
 _BUSY_SHARE = 0.55  # Of the lanes in a divergent loop.
 
@@ -43,7 +44,7 @@ def choose_lanes(kernel: Kernel, shape: Shape, vector_lanes: int, registers: int
     strides = Strides(kernel, lay_out(shape, most), Facts(kernel.wave_size, shape.group_size))
     if most == 1 or _scalar_cost(flow) < _vector_cost(flow, strides, min(vector_lanes, most)):
         return 1
-    size = sum(_words(value) for value in kernel.values() if not strides.likely(value))
+    size = sum(_size(value) for value in kernel.values() if not strides.likely(value))
     carried = max(
         (sum(_words(phi) for phi in loop.header.phis if not strides.exact(phi)) for loop in flow.loops), default=0
     )
@@ -57,6 +58,10 @@ def choose_lanes(kernel: Kernel, shape: Shape, vector_lanes: int, registers: int
 
 def _words(value: Value) -> int:
     return -(-value.bits // 32)
+
+
+def _size(value: Value) -> int:
+    return _ACCESS_SIZE if isinstance(value.attribute, Access) else _words(value)
 
 
 def _scalar_cost(flow: Flow) -> float:

@@ -10,18 +10,18 @@ CHOICES = Rules()
 
 
 def _alternatives(value: Value) -> tuple[Value, Value] | None:
-    match value:
-        case Value(op.CONSTANT):
-            return value, value
-        case Value(ar.SELECT, (_, Value(op.CONSTANT) as first, Value(op.CONSTANT) as second)):
-            return first, second
-    return None
+    if value.operation is ar.SELECT:
+        _, first, second = value.args
+        return (first, second) if first.operation is second.operation is op.CONSTANT else None
+    return (value, value) if value.operation is op.CONSTANT else None
 
 
 @CHOICES.on(
     *(operation for operation in OPERATIONS.values() if operation.kind == "pure" and operation is not ar.SELECT)
 )
 def of_constants(r: Rewriter, value: Value) -> Value | None:
+    if value.args[0].operation is not ar.SELECT and value.args[-1].operation is not ar.SELECT:
+        return None
     pairs = [pair for arg in value.args if (pair := _alternatives(arg))]
     conditions = {arg.args[0] for arg in value.args if arg.operation is ar.SELECT}
     if len(pairs) < len(value.args) or len(conditions) != 1:

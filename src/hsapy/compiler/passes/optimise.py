@@ -53,17 +53,13 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) ->
     group_size = shape.group_size if shape else None
     Rewriter(kernel, _RECOVERY, group_size).run()
     observe("recover", kernel)
+    for _ in range(recovery_rounds):
+        _round(kernel, _RECOVERY, group_size, observe)
     if promote_private_memory(kernel):
         observe("promote_private_memory", kernel)
-    for rules in (_RECOVERY,) * recovery_rounds + (_ALGEBRA,):
-        flatten_skips(kernel)
-        derive_finished_lanes(kernel)
-        Rewriter(kernel, rules, group_size).run()
-        observe("rewrite", kernel)
-        mark_uniform(kernel)
-        drop_needless_merges(kernel)
-        mark_uniform(kernel)
-        observe("drop_needless_merges", kernel)
+        for _ in range(recovery_rounds + 1):
+            _round(kernel, _RECOVERY, group_size, observe)
+    _round(kernel, _ALGEBRA, group_size, observe)
     for _ in range(_DEEPEST_UNROLLING):
         if not unroll(kernel):
             break
@@ -78,6 +74,17 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) ->
     delay_loads(kernel)
     observe("schedule", kernel)
     return kernel
+
+
+def _round(kernel: Kernel, rules: Rules, group_size: tuple[int, int, int] | None, observe: Observer) -> None:
+    flatten_skips(kernel)
+    derive_finished_lanes(kernel)
+    Rewriter(kernel, rules, group_size).run()
+    observe("rewrite", kernel)
+    mark_uniform(kernel)
+    drop_needless_merges(kernel)
+    mark_uniform(kernel)
+    observe("drop_needless_merges", kernel)
 
 
 def simplify(kernel: Kernel, group_size: tuple[int, int, int] | None) -> None:

@@ -10,7 +10,7 @@ from hsapy.compiler.passes.variables import promote
 
 
 def promote_private_memory(kernel: Kernel) -> bool:
-    """Whether it could. The kernel is promoted and tidy."""
+    """Whether it could. The kernel is promoted."""
     accesses = {
         value
         for value in kernel.values()

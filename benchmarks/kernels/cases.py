@@ -28,6 +28,7 @@ class Problem(NamedTuple):
 
 
 CASES: dict[str, Callable[..., Problem]] = {}
+HELD_OUT: set[str] = set()
 
 
 def case(make):
@@ -62,6 +63,7 @@ def saxpy(n=1 << 20):
     return Problem((n,), (256,), [f32(2.5), x, y, i32(n)], y, 2.5 * x + y, 1e-6)
 
 
+@case
 def copy(n=1 << 24):
     source, target = integers(n, 1 << 32, np.uint32), zeros(n, np.uint32)
     return Problem((n,), (256,), [source, target, i32(n)], target, source)

@@ -42,9 +42,16 @@ def optimised_text(text: str, target: str, passes: Sequence[str]) -> str:
 
 
 @functools.cache
-def _machine(target: str, effort: int) -> Any:
+def _start_llvm() -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+    # Given a bitcast to its operand's own type, this rewrite of LLVM 22 can turn an operand of a phi into poison.
+    llvm.set_option("hsapy", "-cgp-optimize-phi-types=false")
+
+
+@functools.cache
+def _machine(target: str, effort: int) -> Any:
+    _start_llvm()
     triple, processor, features = _CPUS.get(target, ("nvptx64-nvidia-cuda", target, ""))
     machine = llvm.Target.from_triple(triple).create_target_machine(
         processor, features, opt=effort, reloc="pic", codemodel="small"

@@ -1,26 +1,15 @@
-"""Random kernels that are free of races, so that every engine must leave the same memory.
-
-    PYTHONPATH=src python tests/random_ir.py FIRST_SEED LAST_SEED
-
-compares the engines on many, and prints each kernel that fails, shrunk.
-"""
+"""Random kernels that are free of races, so that every engine must leave the same memory."""
 
 import contextlib
 import itertools
 import math
 import random
-import sys
 
 import numpy as np
-from engines import ENGINES, Optimised
 
 from hsapy.compiler.ir import Builder, Kernel, Variable
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir.operation import OPERATIONS
-from hsapy.compiler.ir.text import to_text
-from hsapy.compiler.passes.editing import remove_dead
-from hsapy.compiler.passes.flow import Flow
-from hsapy.compiler.passes.variables import promote
 
 PURE = [operation for operation in OPERATIONS.values() if operation.kind == "pure"]
 COMMON = [ar.ADD, ar.ADD, ar.SUB, ar.MUL, ar.AND, ar.XOR, ar.SHL, ar.LSHR, ar.SELECT, ar.ULT, ar.SLT, ar.ZEXT, ar.SEXT]
@@ -45,7 +34,6 @@ TABLE = 1024  # Elements of the input, on each side of its pointer.
 ROWS = 4  # Of each work-item's own cells, in each layout.
 PRIVATE_BYTES = 48
 COUNTERS = ("add", "umax", "xor", "smin")
-WIDTHS = (None, 1, 4, 8, 16, 32, 64)
 
 
 class Program:
@@ -365,47 +353,3 @@ class Program:
             b.start(onward)
             b.branch(condition(), *r.sample([*blocks, after], 2))
         b.start(after)
-
-
-def contenders(seed):
-    """The seeds take the widths in turn."""
-    lanes = WIDTHS[seed % len(WIDTHS)]
-    return {"quick": ENGINES["quick"], f"optimised with lanes={lanes}": Optimised(lanes)}
-
-
-def failure(program, engine, expected=None):
-    expected = expected or program.run(ENGINES["evaluator"])
-    try:
-        return None if program.run(engine) == expected else "a wrong result"
-    except Exception as error:
-        return repr(error)
-
-
-def shrink(seed, engine):
-    omitted = set()
-    for _ in range(2):
-        for path in Program(seed, omitted).paths:
-            if not any(path[:n] in omitted for n in range(len(path))) and failure(
-                Program(seed, omitted | {path}), engine
-            ):
-                omitted.add(path)
-    return Program(seed, omitted)
-
-
-def main(first, last):
-    for seed in range(first, last + 1):
-        print("seed", seed, file=sys.stderr, flush=True)  # The last one printed is to blame for a crash.
-        program = Program(seed)
-        expected = program.run(ENGINES["evaluator"])
-        for name, engine in contenders(seed).items():
-            if failure(program, engine, expected):
-                small = shrink(seed, engine)
-                print(f"# seed {seed}, {name}, grid {small.grid}, group {small.group}: {failure(small, engine)}")
-                promote(small.kernel, Flow(small.kernel))
-                remove_dead(small.kernel)
-                print(to_text(small.kernel), flush=True)
-                break
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

@@ -20,6 +20,7 @@ from hsapy.compiler import cache, service
 from hsapy.compiler.jobs import CompileError, Job, Shape, Source
 
 SHAPE = Shape((1, 1, 1), False)
+IMPORTS = "import sys; from hsapy.compiler import service; from hsapy.compiler.jobs import *"
 SOURCE_ROOT = Path(hsapy.__file__).parents[1]
 
 
@@ -57,7 +58,7 @@ def folder(tmp_path, monkeypatch):
 
 def client(number, tier, script, root=SOURCE_ROOT):
     """Another process, in which `job` is that job."""
-    start = f"import os, sys; from hsapy.compiler import service; from hsapy.compiler.jobs import *\njob = {job(number, tier)}\n"
+    start = f"{IMPORTS}\njob = {job(number, tier)}\n"
     environment = os.environ | {"PYTHONPATH": str(root)}
     return subprocess.Popen([sys.executable, "-c", start + script], stdout=subprocess.PIPE, text=True, env=environment)
 
@@ -68,7 +69,8 @@ def test_a_job_is_compiled_once_and_then_found_without_the_compiler(tier, folder
     binary = service.compile(job(7, tier))
     assert (binary.tier, stored_by(binary)) == (tier, 7)
     assert service.cached(job(7, tier)) == binary
-    script = "service.compile(job); print([m for m in sys.modules if 'llvm' in m or '.ir' in m], service._POOLS[job.tier].idle)"
+    script = """service.compile(job)
+print([m for m in sys.modules if 'llvm' in m or '.ir' in m], service._POOLS[job.tier].idle)"""
     assert client(7, tier, script).communicate()[0] == "[] []\n"
     assert [path.stat().st_mode & 0o777 for path in (folder, *folder.iterdir())] == [0o700, 0o600]
 
@@ -87,7 +89,9 @@ def test_the_key_covers_the_job_and_the_cpu(monkeypatch):
 
 def test_a_copy_of_the_compiler_shares_entries_until_it_is_edited(tmp_path):
     service.compile(job(1))
-    copy = shutil.copytree(SOURCE_ROOT / "hsapy", tmp_path / "hsapy", ignore=shutil.ignore_patterns("__pycache__", "lib"))
+    copy = shutil.copytree(
+        SOURCE_ROOT / "hsapy", tmp_path / "hsapy", ignore=shutil.ignore_patterns("__pycache__", "lib")
+    )
     script = "print(bool(service.cached(job)))"
     assert client(1, "quick", script, tmp_path).communicate()[0] == "True\n"
     with open(copy / "compiler" / "ir" / "arithmetic.py", "a") as file:
@@ -156,12 +160,16 @@ def test_a_worker_that_is_killed_in_a_job_is_replaced(monkeypatch):
 def test_a_worker_that_aborts_is_quoted(monkeypatch):
     abort = "import os, resource; resource.setrlimit(4, (0, 0)); os.write(2, b'LLVM ERROR: no'); os.abort()"
     monkeypatch.setattr(service, "_START", abort)
-    with pytest.raises(CompileError, match=f"'store': the compiler was killed by signal {signal.SIGABRT}: LLVM ERROR: no"):
+    with pytest.raises(
+        CompileError, match=f"'store': the compiler was killed by signal {signal.SIGABRT}: LLVM ERROR: no"
+    ):
         service.compile(job(1))
 
 
 def test_a_worker_that_has_grown_is_recycled(monkeypatch):
-    monkeypatch.setattr(service, "_START", service._START.replace("; main()", "; main.__globals__['MOST_BYTES'] = 1; main()"))
+    monkeypatch.setattr(
+        service, "_START", service._START.replace("; main()", "; main.__globals__['MOST_BYTES'] = 1; main()")
+    )
     assert stored_by(service.compile(job(1))) == 1
     assert service._POOLS["quick"].idle == []
 
@@ -174,7 +182,8 @@ def test_a_quick_job_does_not_wait_for_an_optimising_one(monkeypatch):
 
 def test_a_busy_worker_ends_with_its_killed_client():
     script = """
-service._START = service._START.replace("; main()", "; import time; main.__globals__['_compile'] = lambda _: time.sleep(999); main()")
+stall = "import time; main.__globals__['_compile'] = lambda _: time.sleep(999)"
+service._START = service._START.replace("; main()", f"; {stall}; main()")
 with service._POOLS["quick"].lend(b"") as worker:
     print(worker.pid, flush=True)
     worker.run(job)"""

@@ -32,10 +32,12 @@ def translate_kernel(finalized: Finalized, name: str) -> Kernel:
     dispatch.check_requirements(t)
     exceptions.start_detecting(t)
     calls.start_kernel(t)
-    for t.frame in t.frames:  # Each call adds to the list.
+    for frame in t.frames:  # Each call adds to the list.
+        t.frame = frame
         with calls.function_body(t):
             _translate_body(t)
-    calls.finish(t)
+    for region in t.regions:
+        region.finish()
     return t.b.kernel
 
 

@@ -11,7 +11,7 @@ _ALWAYS_INLINED = 32
 
 
 class CallGraph:
-    """A function is either inlined at each call, or `shared`: entered by a jump, and left through a switch.
+    """A function is either inlined at each call, or `shared`: entered and left through a switch.
 
     A call to a shared function opens a region, with one copy of each shared function that it reaches. Recursive
     functions are shared. Past the budget all but small ones are, and the kernel too, so that there is one region.

@@ -12,6 +12,7 @@ from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.hsail.link.usage import Usage, is_global
 
 ROUNDINGS = ("default", "zero", "near")  # A program's, by their numbers in the C interface.
+_EXTENSIONS = {"", "CORE", "IMAGE"}
 
 
 class Options(NamedTuple):
@@ -42,6 +43,8 @@ class Finalized:
     def __init__(self, program: Program, options: Options, guests: Sequence["Finalized"] = ()) -> None:
         if program.machine != "large":
             raise LinkError("the small machine model is not supported: addresses here have 64 bits")
+        if unknown := program.extensions - _EXTENSIONS:
+            raise LinkError(f"the extension {min(unknown)!r} is not supported")
         self.program = program
         self.options = options
         self.kernels = {program.full_name(kernel): kernel for kernel in _defined(program, "kernel")}

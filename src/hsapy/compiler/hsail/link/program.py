@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar, cast
 
-from hsapy.compiler.hsail.brig.model import Executable, Module, Symbol, Variable
+from hsapy.compiler.hsail.brig.model import Executable, Extension, Module, Symbol, Variable
 from hsapy.compiler.hsail.link.errors import IncompatibleModuleError, SymbolMismatchError
 
 S = TypeVar("S", bound=Symbol)
@@ -13,6 +13,7 @@ class Program:
     def __init__(self, profile: str = "full", machine: str = "large") -> None:
         self.profile = profile
         self.machine = machine
+        self.extensions: set[str] = set()
         self.home: dict[Symbol, Module] = {}
         self._symbols: dict[str, Symbol] = {}
 
@@ -29,6 +30,7 @@ class Program:
             key = _full_name(module, symbol)
             earlier = merged.get(key) or self._symbols.get(key)
             merged[key] = _merge(earlier, symbol) if earlier else symbol
+        self.extensions.update(entry.name for entry in module.entries if isinstance(entry, Extension))
         self.home.update(dict.fromkeys(symbols, module))
         self._symbols.update(merged)
 

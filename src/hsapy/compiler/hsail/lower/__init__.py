@@ -14,6 +14,7 @@ from hsapy.compiler.hsail.lower import (
     multimedia,
     parallel,
     signals,
+    stack,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "multimedia",
     "parallel",
     "signals",
+    "stack",
 ]

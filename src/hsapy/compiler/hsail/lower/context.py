@@ -31,7 +31,7 @@ class Context:
         self.stack = Variable(32, "stack")
         self.frames: list[Frame] = []
         self.regions: list[Region] = []
-        self.frame: Frame  # The one being translated.
+        self.frame = Frame(self.b, self.kernel, None)  # The one being translated; at first, the kernel's caller.
 
     def usage(self, function: Executable) -> Usage:
         return self.finalized.usage[function]
@@ -49,8 +49,10 @@ class Context:
 
     def meet(self, *, whole_wave: bool = True) -> None:
         """Call this first in the handler of an instruction that involves other lanes."""
-        if self.frame.region:
-            self.frame.region.meet(whole_wave=whole_wave)
+        if region := self.frame.region:
+            resumed = self.frame.detours[self.b.block] = self.b.new_block()
+            region.go(region.number(resumed, whole_wave=whole_wave))
+            self.b.start(resumed)
 
     def rounding(self, instruction: Instruction) -> Mode:
         stated = instruction.round not in ("", "default")

@@ -109,12 +109,15 @@ def _key(job: Job) -> bytes:
     # The quick tier's code is the same on every CPU that its routines run on.
     variant = None if job.tier == "quick" else (job.shape, host_cpu())
     described = ascii((source.language, source.digest, source.kernel, source.target, job.tier, variant))
-    return hashlib.sha256(_compiler_digest() + described.encode()).digest()
+    return hashlib.sha256(compiler_digest() + described.encode()).digest()
 
 
 @functools.cache
-def _compiler_digest() -> bytes:
-    """By contents and not by dates, so that separate installations of one release share entries."""
+def compiler_digest() -> bytes:
+    """By contents and not by dates, so that separate installations of one release share entries.
+
+    It takes some milliseconds, so a process that will look up kernels does well to call it early.
+    """
     digest = hashlib.sha256()
     for path in _compiler_files():
         with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:

@@ -16,7 +16,7 @@ def tested(block: Block) -> Value | None:
 class Lifetimes:
     """Times are positions in the block. `lasting` has the values that other blocks use."""
 
-    def __init__(self, block: Block, lasting: Container[Value]) -> None:
+    def __init__(self, block: Block, lasting: Container[Value | Variable]) -> None:
         self.steps: list[tuple[int, Value, int]] = []  # The time, the value and its last use; last first, none dead.
         self.views: set[Value] = set()  # These are read from the slot of their variable or operand.
         self.destinations: dict[Value, Variable] = {}
@@ -28,7 +28,7 @@ class Lifetimes:
             self.inputs[condition] = self._end
         self._scan(block.values, lasting)
 
-    def _scan(self, values: list[Value], lasting: Container[Value]) -> None:
+    def _scan(self, values: list[Value], lasting: Container[Value | Variable]) -> None:
         last_use, steps = self.inputs, self.steps
         time = len(values)
         for value in reversed(values):

@@ -9,7 +9,7 @@ from ..client import Client
 from ..errors import require
 from ..resources import Resource
 from . import formats
-from .model import CodeObject, Symbol, full_name
+from .model import CodeObject, Symbol, full_name, is_listed
 from .symbols import is_definition, symbol_attributes
 
 
@@ -31,7 +31,8 @@ class OpenCodeObject(Resource):
         super().__init__()
         self.image = image
         self.address = address  # Where the client had the image, if it ever did.
-        self.symbols = {full_name(symbol.name, symbol.module): CodeSymbol(symbol) for symbol in self.code.symbols}
+        listed = filter(is_listed, self.code.symbols)
+        self.symbols = {full_name(symbol.name, symbol.module): CodeSymbol(symbol) for symbol in listed}
 
 
 @serves

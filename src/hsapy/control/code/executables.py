@@ -136,7 +136,7 @@ def hsa_executable_symbol_get_info(client: Client, definition: Definition, attri
 
 @serves
 def hsa_executable_iterate_symbols(client: Client, executable: Executable, callback: Address, data: int) -> None:
-    client.iterate(callback, data, (each.handle for each in executable.definitions.values()), executable.handle)
+    client.iterate(callback, data, (each.handle for each in executable.listed()), executable.handle)
 
 
 @serves
@@ -167,4 +167,4 @@ def _give(client: Client, definition: Definition | None, result: int) -> None:
 
 
 def _symbols_of(executable: Executable, agent: Agent | None) -> list[int]:
-    return [definition.handle for definition in executable.definitions.values() if definition.agent is agent]
+    return [definition.handle for definition in executable.listed() if definition.agent is agent]

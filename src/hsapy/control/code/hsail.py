@@ -14,7 +14,7 @@ from ...compiler.hsail.load import load_module
 from ...compiler.jobs import Source
 from ..images.initialisers import Initialisers
 from .formats import malformed
-from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable
+from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable, full_name
 
 _FUNCTION_BYTES = 8  # An indirect function takes up room only so that its handle is unique.
 
@@ -30,10 +30,11 @@ def describe(finalized: Finalized, payload: bytes) -> CodeObject:
     program, options = finalized.program, finalized.options
     images = Initialisers()
     segment, places = _lay_out(finalized, images)
-    # A function's own variables have no name outside it.
-    table = tuple(program.full_name(symbol) if symbol in program.home else places[symbol] for symbol in finalized.slots)
+    internal = _function_variables(finalized, places)
+    names = {symbol: full_name(variable.name, variable.module) for symbol, variable in internal.items()}
+    table = tuple(names.get(symbol) or program.full_name(symbol) for symbol in finalized.slots)
     sources = kernel_sources(finalized, payload)
-    symbols: list[Symbol] = []
+    symbols: list[Symbol] = list(internal.values())
     for symbol in program.symbols():
         module = "" if symbol.linkage == "program" else program.home[symbol].name
         if isinstance(symbol, brig.Variable) and is_global(symbol):
@@ -61,6 +62,16 @@ def _lay_out(finalized: Finalized, images: Initialisers) -> tuple[Segment, dict[
             make_handle = partial(images.make_handle, places[symbol])
             contents += bytes(start - len(contents)) + initial_bytes(variable, make_handle)
     return Segment(end, bytes(contents), strictest), places
+
+
+def _function_variables(finalized: Finalized, places: dict[brig.Symbol, Place]) -> dict[brig.Symbol, Variable]:
+    found: dict[brig.Symbol, Variable] = {}
+    for function, usage in finalized.usage.items():
+        scope = full_name(function.name, finalized.program.home[function].name)
+        for symbol in usage.declared:
+            if isinstance(symbol, brig.Variable) and symbol in places:
+                found[symbol] = _variable(symbol, places[symbol], scope)._replace(internal=True)
+    return found
 
 
 def _variable(variable: brig.Variable, place: Place | None, module: str) -> Variable:

@@ -14,7 +14,7 @@ from ..memory import allocations
 from ..memory.allocations import Allocation
 from ..resources import Resource
 from . import debug_list
-from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable, full_name
+from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable, full_name, is_listed
 from .readers import Storage
 from .symbols import is_definition
 
@@ -163,6 +163,9 @@ class Executable(Resource):
 
     def look_up(self, name: str, agent: Agent | None) -> Definition | None:
         return self.definitions.get((name, agent)) or self.definitions.get((name, None))
+
+    def listed(self) -> list[Definition]:
+        return [definition for definition in self.definitions.values() if is_listed(definition.symbol)]
 
     def define(self, variable: Variable, address: int, agent: Agent | None) -> None:
         """Take the client's definition of a variable."""

@@ -48,6 +48,7 @@ class Variable(NamedTuple):
     program_allocation: bool = False
     readonly_segment: bool = False
     constant: bool = False
+    internal: bool = False  # It has a name only so that loads can share it. The client is not told of it.
 
 
 class Kernel(NamedTuple):
@@ -84,6 +85,10 @@ class CodeObject(NamedTuple):
     profile: int | None = None  # None suits an executable of either profile.
     rounding: int = DefaultFloatRoundingMode.DEFAULT
     version: str = "1.0"
+
+
+def is_listed(symbol: Symbol) -> bool:
+    return not (isinstance(symbol, Variable) and symbol.internal)
 
 
 def full_name(name: str, module: str | None) -> str:

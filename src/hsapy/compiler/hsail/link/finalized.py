@@ -22,7 +22,7 @@ class Options(NamedTuple):
     wave_size: int
     profile: str = "full"
     rounding: str = "default"  # For modules that leave it to the program.
-    controls: Controls = {}
+    controls: Controls = {}  # noqa: RUF012 - a Mapping is never changed.
 
 
 class Plan(NamedTuple):

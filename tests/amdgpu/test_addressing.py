@@ -76,7 +76,7 @@ def test_a_resource_gives_the_format_and_the_order(engine, machine, number):
 
 
 @pytest.mark.parametrize("machine", [RDNA, CDNA3], ids=str)
-def test_flat_addresses_reach_three_spaces(engine, machine):
+def test_flat_addresses_reach_three_spaces(tier, machine):
     """Lanes take global, group and private memory in turn."""
     memory = np.zeros(16, "u4")
     bases = (
@@ -94,7 +94,7 @@ def test_flat_addresses_reach_three_spaces(engine, machine):
     text += (
         "; flat_$load v100, v[60:61] offset:4; ds_read_b32 v101, v62 offset:4; scratch_$load v102, v62, off offset:4"
     )
-    got = run(engine, machine, text, memory, 3, (ITEMS, ITEMS % 3))
+    got = run(tier, machine, text, memory, 3, (ITEMS, ITEMS % 3))
     assert got[0].tolist() == list(range(50, 58))
     assert [memory[1:9:3].tolist(), got[1, 1::3].tolist(), got[2, 2::3].tolist()] == [
         [50, 53, 56],

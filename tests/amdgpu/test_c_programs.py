@@ -33,13 +33,20 @@ def on_host(text):
     return results.tolist()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_programs(engine, seed):
-    processor, options = BUILDS[seed % len(BUILDS)]
+def check_program(engine, seed, processor, options):
     text, results = program(seed), np.zeros_like(INPUTS)
     code = compile_c(text, *EXACT, *options.split(), processor=processor)
     launch(engine, code, "test", INPUTS, results, grid=INPUTS.size, stack_bytes=4096)
     assert results.tolist() == on_host(text)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_programs(engine, seed):
+    check_program(engine, seed, *BUILDS[seed % len(BUILDS)])
+
+
+def test_a_random_program_on_each_tier(tier):
+    check_program(tier, 2, *BUILDS[0])
 
 
 DIVISION = """

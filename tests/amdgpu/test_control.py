@@ -30,7 +30,7 @@ def kernel_of(body):
 
 
 @pytest.mark.parametrize("machine", [RDNA, RDNA_WIDE, CDNA2], ids=str)
-def test_branches(engine, machine):
+def test_branches(tier, machine):
     """Each condition is made true and then false, by the last lane alone."""
     pieces, expected = [], []
     for name, taken_if_set in {"scc0": 0, "scc1": 1, "vccz": 0, "vccnz": 1, "execz": 0, "execnz": 1}.items():
@@ -45,7 +45,7 @@ def test_branches(engine, machine):
             pieces.append((f"{condition}; {taken}", 1))
             expected.append(is_set == taken_if_set)
     pieces.append(("v_mov_b32 v100, 1; s_branch 1f; v_mov_b32 v100, 0; 1: s_cbranch_cdbgsys 1b", 1))
-    assert [got[0, 0] for got in run_pieces(engine, machine, pieces, ZEROS[:, : machine.lanes])] == [*expected, 1]
+    assert [got[0, 0] for got in run_pieces(tier, machine, pieces, ZEROS[:, : machine.lanes])] == [*expected, 1]
 
 
 ADD_TO_RESULT = (
@@ -55,11 +55,11 @@ ADD_TO_RESULT = (
 
 
 @pytest.mark.parametrize("budget", [0, program.COPY_BUDGET])
-def test_calls_return_to_their_callers(engine, monkeypatch, budget):
+def test_calls_return_to_their_callers(tier, monkeypatch, budget):
     monkeypatch.setattr(program, "COPY_BUDGET", budget)
     spilled = "v_writelane_b32 v60, s20, 3; s_mov_b32 s20, 0; s_call_b64 s[30:31], five; v_readlane_b32 s20, v60, 3"
     calls = f"{address_of('tail')}; s_swappc_b64 s[30:31], s[20:21]; {spilled}; s_swappc_b64 s[30:31], s[20:21]"
-    assert set(results(engine, f"{ADD_TO_RESULT}; {calls}; s_call_b64 s[30:31], five")) == {75 + 5 + 75 + 5}
+    assert set(results(tier, f"{ADD_TO_RESULT}; {calls}; s_call_b64 s[30:31], five")) == {75 + 5 + 75 + 5}
 
 
 def test_a_target_chosen_at_run_time(engine):
@@ -99,23 +99,23 @@ def test_cache_controls_change_nothing_and_the_clock_runs(engine, machine):
     assert set(results(engine, f"v_mov_b32 v100, 8; {caches}; {clock}; {later}", machine)) == {8}
 
 
-def test_waves_meet_at_a_barrier_and_keep_scc(engine):
+def test_waves_meet_at_a_barrier_and_keep_scc(tier):
     text = """v_lshlrev_b32 v60, 2, v0; ds_store_b32 v60, v0; v_readfirstlane_b32 s20, v0
         s_cmp_eq_u32 s20, 0; s_barrier
         v_xor_b32 v60, 128, v60; ds_load_b32 v100, v60; s_cselect_b32 s20, 1000, 0; s_waitcnt 0; $add v100, s20, v100"""
-    (got,) = run_pieces(engine, RDNA, [(text, 1)], ZEROS, 64, group_segment_fixed_size=256)
+    (got,) = run_pieces(tier, RDNA, [(text, 1)], ZEROS, 64, group_segment_fixed_size=256)
     assert got[0].tolist() == [*range(1032, 1064), *range(32)]
 
 
 @pytest.mark.timeout(60)
-def test_a_wave_that_spins_on_group_memory_lets_the_others_run(engine):
+def test_a_wave_that_spins_on_group_memory_lets_the_others_run(tier):
     start = "v_mov_b32 v60, 0; ds_store_b32 v60, v60; s_barrier; v_readfirstlane_b32 s20, v0; s_cmp_eq_u32 s20, 0"
     wait = "1: ds_load_b32 v100, v60; s_waitcnt 0; v_cmp_eq_u32 $vcc, 0, v100; s_cbranch_vccnz 1b; s_branch 3f"
     # Each waits for the other in turn, whichever runs first.
     first = f"v_mov_b32 v61, 1; ds_store_b32 v60, v61; v_mov_b32 v60, 4; {wait}"
     second = f"{wait.replace('; s_branch 3f', '')}; v_mov_b32 v61, 2; ds_store_b32 v60, v61 offset:4"
     text = f"v_mov_b32 v60, 4; ds_store_b32 v60, v1; {start}; s_cbranch_scc0 2f; {first}; 2: {second}; 3:"
-    (got,) = run_pieces(engine, RDNA, [(text, 1)], ZEROS, 64, group_segment_fixed_size=8)
+    (got,) = run_pieces(tier, RDNA, [(text, 1)], ZEROS, 64, group_segment_fixed_size=8)
     assert got[0].tolist() == [2] * 32 + [1] * 32
 
 
@@ -194,7 +194,7 @@ def test_any_bytes_translate_to_valid_ir(processor):
 
 
 @pytest.mark.timeout(60)
-def test_groups_meet_at_a_global_barrier(engine):
+def test_groups_meet_at_a_global_barrier(tier):
     """Twice, each group counts itself and then reads the count."""
     body = "s_load_dwordx2 s[2:3], s[2:3], 0\ns_mov_b32 m0, 0\nv_mov_b32 v0, 0\nv_mov_b32 v1, 1\nv_mov_b32 v2, 2\n"
     meet = "ds_gws_barrier v2 gds\n"
@@ -202,5 +202,5 @@ def test_groups_meet_at_a_global_barrier(engine):
     body += 2 * f"global_atomic_add v0, v1, s[2:3]\n{meet}{tally}{meet}"
     counts, queue = np.zeros(2, "u4"), np.zeros(64, "u4")
     code = assemble(kernel_text("k", body, *CDNA2, user_sgpr_queue_ptr=1), *CDNA2)
-    launch(engine, code, "k", counts, grid=3, group=1, queue=queue.ctypes.data)
+    launch(tier, code, "k", counts, grid=3, group=1, queue=queue.ctypes.data)
     assert counts.tolist() == [6, 3 * 3 + 3 * 6]

@@ -221,9 +221,9 @@ def exec_cases(machine):
 
 
 @pytest.mark.parametrize("machine", [RDNA, RDNA_WIDE, CDNA2, CDNA3], ids=str)
-def test_lanes_and_modifiers(engine, machine):
+def test_lanes_and_modifiers(tier, machine):
     cases = common_cases(machine) | exec_cases(machine) | (cdna_cases if machine.cdna else rdna_cases)(machine)
-    results = run_pieces(engine, machine, [(text, 1) for text in cases], INPUTS[:, : machine.lanes])
+    results = run_pieces(tier, machine, [(text, 1) for text in cases], INPUTS[:, : machine.lanes])
     wrong = [
         text
         for (text, expected), (got,) in zip(cases.items(), results, strict=True)

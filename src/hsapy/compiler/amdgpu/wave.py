@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from hsapy.abi.apertures import GROUP_APERTURE, PRIVATE_APERTURE
+from hsapy.abi.launch import Trap
 from hsapy.compiler.amdgpu.isa import instruction as isa
 from hsapy.compiler.amdgpu.isa.instruction import LITERAL, VGPR, ZERO, Instruction, signed
 from hsapy.compiler.amdgpu.objects.descriptor import Descriptor
 from hsapy.compiler.amdgpu.program import Program
 from hsapy.compiler.amdgpu.registers import Registers, Unsupported
-from hsapy.compiler.ir import Kernel, Space, Value
+from hsapy.compiler.ir import Block, Kernel, Space, Value
 from hsapy.compiler.ir.arithmetic import FLUSH
+from hsapy.compiler.jobs import Site
 
 # Fields of the MODE register. Rounding and denormals have two bits for f32, then two for f16 and f64.
 ROUNDING, DENORMALS, DX10_CLAMP, IEEE, F16_OVERFLOW = 0x0F, 0xF0, 1 << 8, 1 << 9, 1 << 23
@@ -38,9 +40,23 @@ class Wave(Registers):
         self.generation = program.generation
         self.mode = descriptor.mode  # Known while translating: a block is built anew for each mode that reaches it.
         self.origins: dict[tuple[str, Value], tuple[Value, ...]] = {}  # For `idioms`.
+        self._checked: set[Value] = set()
 
     def code_address(self, address: int) -> Value:
         return self.add(self.symbol(0), address)
+
+    def refuse_if(self, lanes: Value, reason: str) -> None:
+        """Trap at run time, unless an earlier instruction has made the same check."""
+        if lanes not in self._checked:
+            self._checked.add(lanes)
+            site = self.site
+            self.locate(Site(f"{self.instruction.opcode.name}: {reason}", self.address))
+            self.trap(Trap.ILLEGAL_INSTRUCTION, lanes)
+            self.site = site
+
+    def enter(self, block: Block) -> None:
+        super().enter(block)
+        self._checked = {self.false}
 
     @cached_property
     def flat_spaces(self) -> list[Space]:

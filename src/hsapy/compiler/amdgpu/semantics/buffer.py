@@ -3,7 +3,6 @@
 What is out of range reads as 0 and is not written.
 """
 
-from hsapy.abi.launch import Trap
 from hsapy.compiler.amdgpu.isa.instruction import Instruction
 from hsapy.compiler.amdgpu.registers import Unsupported
 from hsapy.compiler.amdgpu.semantics import access, memory
@@ -81,7 +80,7 @@ def vector_place(w: Wave, instruction: Instruction, resource: Resource) -> acces
 def _global_place(
     w: Wave, instruction: Instruction, resource: Resource, offset: Value, scalar_offset: Value, mask: Value
 ) -> access.Place:
-    w.trap(Trap.ILLEGAL_INSTRUCTION, w.and_(w.ne(resource.swizzle, 0), mask))  # Only scratch is swizzled.
+    w.refuse_if(w.and_(w.ne(resource.swizzle, 0), mask), "swizzled buffers are not supported")
     indexed, adds_lane = "idxen" in instruction.flags, w.ne(w.field(resource.settings, 23, 1), 0)
     index = w.select(adds_lane, w.lane_id(), 0)
     index = w.add(index, w.vector(instruction.sources[0])) if indexed else index

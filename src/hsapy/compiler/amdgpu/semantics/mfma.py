@@ -9,7 +9,7 @@ from functools import reduce
 from hsapy.compiler.amdgpu.isa.instruction import VGPR, Instruction
 from hsapy.compiler.amdgpu.isa.matrices import LANES, Shape, shape_of, type_bits
 from hsapy.compiler.amdgpu.semantics import eight_bit
-from hsapy.compiler.amdgpu.semantics.packed import widen
+from hsapy.compiler.amdgpu.semantics.packed import small_integers, widen
 from hsapy.compiler.amdgpu.semantics.registry import handles_family
 from hsapy.compiler.amdgpu.semantics.vector import with_sign
 from hsapy.compiler.amdgpu.wave import Wave
@@ -17,7 +17,7 @@ from hsapy.compiler.ir import Value
 
 
 def _elements(w: Wave, first: int, count: int, type_name: str) -> list[Value]:
-    """As f32, f64 or i32."""
+    """As f32, unless they are f64 or i32."""
     bits = type_bits(type_name)
     if first < VGPR:
         return [w.read(first, type_name)] * count
@@ -28,8 +28,10 @@ def _elements(w: Wave, first: int, count: int, type_name: str) -> list[Value]:
         return [w.and_(word, -1 << 13) for word in words] if type_name == "xf32" else words
     if bits == 16:
         return [widen(w, w.half(word, high), type_name) for word in words for high in (0, 1)]
-    parts = [w.field(word, offset, 8, signed=True) for word in words for offset in range(0, 32, 8)]
-    return parts if type_name == "i8" else [eight_bit.widen(w, part, eight_bit.FORMATS[type_name]) for part in parts]
+    if type_name == "i8":
+        return [each for word in words for each in small_integers(w, word, 8, signed=True)]
+    form = eight_bit.FORMATS[type_name]
+    return [eight_bit.widen(w, w.field(word, offset, 8), form) for word in words for offset in range(0, 32, 8)]
 
 
 def _spread(w: Wave, instruction: Instruction, kept: list[Value]) -> list[Value]:
@@ -80,14 +82,17 @@ def _product(w: Wave, instruction: Instruction) -> None:
         block_bits = pattern = 0
 
     column, register = w.and_(w.lane_id(), shape.size - 1), instruction.destination
-    for item, total in enumerate(c):
+    for item, addend in enumerate(c):
+        total = w.constant(32, 0) if shape.total_type == "i32" else addend
         block, row = _position(w, shape, item)
         a_block = w.plus(w.and_(block, -1 << block_bits), chosen_block % (1 << block_bits)) if block_bits else block
         a_lane, b_lane = w.add(w.mul(a_block, shape.size), row), w.add(w.mul(block, shape.size), column)
         for step in range(0, LANES, shape.size * shape.blocks):
             for x, y in zip(a, b, strict=True):
                 x, y = w.permute(x, w.plus(a_lane, step)), w.permute(y, _rearranged(w, w.plus(b_lane, step), pattern))
-                total = w.add(w.mul(x, y), total) if shape.total_type == "i32" else w.fma(x, y, total)
+                total = w.fma(x, y, total)
+        if shape.total_type == "i32":
+            total = w.add(w.to_integer(total, 32, signed=True), addend)
         for word in w.words_of(total):
             w.set_whole_vector(register, word)
             register += 1

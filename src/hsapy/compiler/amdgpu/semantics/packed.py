@@ -84,7 +84,12 @@ def _float_dot(w: Wave, a: Value, b: Value, total: Value) -> Value:
     return total if result == "f32" else shorten(w, total, result)
 
 
-def integer_products(w: Wave, a: Value, b: Value, width: int, signs: int) -> Value:
+def small_integers(w: Wave, word: Value, width: int, signed: bool) -> list[Value]:
+    """The elements as f32, in which a matrix instruction's sum of products is exact, and far quicker."""
+    return [w.to_float(w.field(word, offset, width, signed=signed), 32, signed=True) for offset in range(0, 32, width)]
+
+
+def _integer_products(w: Wave, a: Value, b: Value, width: int, signs: int) -> Value:
     """The sum of the products of the elements. Bits 0 and 1 of `signs` say whether `a` and `b` are signed."""
     pairs = (
         [w.field(word, offset, width, signed=bool(signs >> index & 1)) for index, word in enumerate((a, b))]
@@ -97,7 +102,7 @@ def _integer_dot(width: int, w: Wave, instruction: Instruction) -> None:
     (a, b, total), writes = read_words(w, instruction, instruction.opcode.types)
     meaning = instruction.opcode.meaning
     signs = instruction.neg if "_iu" in meaning else 3 * ("_i32" in meaning)
-    write_bits(w, instruction, integer.clamping_add(w, integer_products(w, a, b, width, signs), total), writes)
+    write_bits(w, instruction, integer.clamping_add(w, _integer_products(w, a, b, width, signs), total), writes)
 
 
 for _name in names("{add,sub}_{i,u}16"):

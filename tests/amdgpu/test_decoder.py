@@ -113,7 +113,8 @@ def samples(processor):
     for text, _ in llvm([*options, "-disassemble"], lines)[0]:
         if "/*" not in text and not LEFT_OUT.match(text):
             by_name.setdefault(text.split()[0], {})[text] = None
-    return llvm(options, (text for texts in by_name.values() for text in list(texts)[:8]))[0]
+    spread = (sorted(texts, key=len)[:: 1 + len(texts) // 8] for texts in by_name.values())
+    return llvm(options, (text for texts in spread for text in texts))[0]
 
 
 def table_names(generation):

@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 from compare_tiers import WIDTHS, contenders
 from engines import ENGINES
 from random_ir import Program
+
+from hsapy.compiler.ir import Builder, Kernel, Variable
 
 ONCE_WRONG = [50]  # LLVM made a phi's operand poison.
 OPTIMISED = [*range(2 * len(WIDTHS)), *ONCE_WRONG]
@@ -15,3 +18,22 @@ def test_the_tiers_agree_with_the_evaluator(seed):
     engines = contenders(seed) if seed in OPTIMISED else {"quick": ENGINES["quick"]}
     for name, engine in engines.items():
         assert program.run(engine) == expected, name
+
+
+def test_a_ballot_from_a_divergent_loop_is_each_lanes_own(engine):
+    kernel = Kernel("last_ballot", wave_size=32, form="lane")
+    b, turn = Builder(kernel), Variable(32)
+    loop, after = b.new_block(), b.new_block()
+    b.set(turn, 0)
+    b.jump(loop)
+    b.start(loop)
+    votes = b.ballot(b.eq(b.and_(b.lane_id(), 2), b.and_(b.get(turn), 2)))
+    b.set(turn, b.add(b.get(turn), 1))
+    b.branch(b.ule(b.get(turn), b.lane_id()), loop, after)
+    b.start(after)
+    out = b.add(b.load("constant", 64, b.launch("kernarg")), b.resize(b.mul(b.lane_id(), 4), 64))
+    b.store("global", out, b.resize(b.lane_bit(votes), 32))
+    b.end()
+    results = np.zeros(32, "u4")
+    engine.run(kernel, results, grid=32)
+    assert results.all()  # Lane n leaves in turn n, in which it votes yes.

@@ -5,6 +5,7 @@ there. The kernel must be structured, and promoted with its loops closed.
 """
 
 from hsapy.compiler.ir import Block, Value
+from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.builder import is_uniform
 from hsapy.compiler.passes.flow import Flow
 
@@ -37,7 +38,7 @@ class Divergence:
         for phi in block.phis:
             self._mark(phi, phi.uniform and not merges and all(arg.uniform for arg in phi.args))
         for value in block.values:
-            self._mark(value, is_uniform(value))
+            self._mark(value, value.args[1].uniform if value.operation is op.READ_LANE else is_uniform(value))
         waiting = self.waiting[block]
         bound_for = [self.bit(target) for target in block.targets]
         if block.condition and not block.condition.uniform:

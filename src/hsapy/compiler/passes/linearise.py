@@ -2,6 +2,7 @@
 
 from hsapy.compiler.ir import Block, Builder, Kernel, Value, Variable
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.operation import Operation
 from hsapy.compiler.passes.divergence import Divergence
 from hsapy.compiler.passes.editing import incoming, remove_dead
 from hsapy.compiler.passes.flow import members_of
@@ -86,9 +87,22 @@ class _Lineariser:
         if value.operation is op.ACTIVE:
             return b.get(lanes)
         args = [self._read(arg) for arg in value.args]
+        if general := self._for_varying_operand(value.operation, args):
+            return general
         if value.operation.masked:
             args[-1] = b.get(lanes) if args[-1] is b.true else b.and_(b.get(lanes), args[-1])
         return b.emit(value.operation, value.bits, tuple(args), value.attribute)
+
+    def _for_varying_operand(self, operation: Operation, args: list[Value]) -> Value | None:
+        """What was uniform in a loop is not after it, if lanes leave in different turns."""
+        b = self.b
+        if operation is op.LANE_BIT and not args[0].uniform:
+            return b.resize(b.lshr(args[0], b.lane_id()), 1)
+        if operation is op.READ_LANE and not args[1].uniform:
+            return b.permute(*args)
+        if operation is op.WRITE_LANE and not (args[1].uniform and args[2].uniform):
+            return b.select(b.eq(b.and_(args[1], b.kernel.wave_size - 1), b.lane_id()), args[2], args[0])
+        return None
 
     def _branch_together(self, block: Block, condition: Value) -> None:
         edges, copies = (self.b.new_block(), self.b.new_block()), self.copies

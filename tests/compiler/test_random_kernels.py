@@ -37,3 +37,15 @@ def test_a_ballot_from_a_divergent_loop_is_each_lanes_own(engine):
     results = np.zeros(32, "u4")
     engine.run(kernel, results, grid=32)
     assert results.all()  # Lane n leaves in turn n, in which it votes yes.
+
+
+def test_a_ballot_masked_by_a_varying_word_is_tested_in_each_lane(engine):
+    kernel = Kernel("own_bit", wave_size=32, form="lane")
+    b = Builder(kernel)
+    own = b.and_(b.ballot(b.ult(b.lane_id(), 5)), b.shl(b.constant(32, 1), b.lane_id()))
+    out = b.add(b.load("constant", 64, b.launch("kernarg")), b.resize(b.lane_id(), 64))
+    b.store("global", out, b.resize(b.ne(own, 0), 8))
+    b.end()
+    results = np.zeros(32, "u1")
+    engine.run(kernel, results, grid=32)
+    assert results.tolist() == [1] * 5 + [0] * 27

@@ -36,7 +36,7 @@ def lane_of(r: Rewriter, value: Value) -> Value | None:
 def _holds_a_ballot(r: Rewriter, value: Value, depth: int = 4) -> bool:
     if value.operation is op.BALLOT:
         return True
-    carries = value.operation in (*LOGIC, op.PHI) and depth > 0
+    carries = value.operation in (*LOGIC, op.PHI) and value.uniform and depth > 0
     return carries and any(_holds_a_ballot(r, r.read(arg), depth - 1) for arg in value.args)
 
 

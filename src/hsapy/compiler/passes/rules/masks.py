@@ -43,7 +43,7 @@ def _holds_a_ballot(r: Rewriter, value: Value, depth: int = 4) -> bool:
 @MASKS.on(ar.EQ, ar.NE)
 def empty_ballot(r: Rewriter, value: Value) -> Value | None:
     match value.args:
-        case (bits, Value(op.CONSTANT, _, 0)) if bits.bits == r.kernel.wave_size and _holds_a_ballot(r, bits):
+        case (bits, Value(op.CONSTANT, _, 0)) if bits.uniform and _holds_a_ballot(r, bits):
             some = r.any(r.lane_bit(bits))
             return some if value.operation is ar.NE else r.not_(some)
     return None

@@ -43,6 +43,7 @@ class Client:
         self.scratch = 0  # The address of wire.SCRATCH_BYTES that are the handler's until it returns.
         self.has_turn = False
         self._channel = channel
+        self._unwanted = 0  # Bytes of results that come before the next answer.
         self._pending: list[bytes | memoryview] = []
 
     def next_request(self) -> tuple[str, list[int]]:
@@ -132,6 +133,13 @@ class Client:
             raise OSError(-result, os.strerror(-result))
         return result
 
+    def syscall_later(self, name: str, *arguments: int) -> None:
+        """Order a system call that cannot fail. Like a write, it costs no round trip."""
+        if self._unwanted:  # Left unread, results would fill the channel.
+            self._receive(0)
+        self._order(wire.CALL, self.functions["core_syscall"], SYSCALLS[name], *arguments)
+        self._unwanted = 8
+
     def constant(self, text: str) -> int:
         """The address of a C string that lasts as long as the client."""
         if text not in _constants:
@@ -165,13 +173,14 @@ class Client:
 
     def _receive(self, size: int) -> bytes:
         self._send()
+        unwanted, self._unwanted = self._unwanted, 0
         try:
-            data = self._channel.recv(size, _socket.MSG_WAITALL)
+            data = self._channel.recv(unwanted + size, _socket.MSG_WAITALL)
         except OSError as error:
             raise ChannelClosed from error
-        if len(data) < size:
+        if len(data) < unwanted + size:
             raise ChannelClosed
-        return data
+        return data[unwanted:]
 
 
 _constants: dict[str, int] = {}

@@ -14,7 +14,18 @@ from ..memory import allocations
 from ..memory.allocations import Allocation
 from ..resources import Resource
 from . import debug_list
-from .model import CodeObject, IndirectFunction, Kernel, Place, Reference, Segment, Symbol, Variable, full_name, is_listed
+from .model import (
+    CodeObject,
+    IndirectFunction,
+    Kernel,
+    Place,
+    Reference,
+    Segment,
+    Symbol,
+    Variable,
+    full_name,
+    is_listed,
+)
 from .readers import Storage
 from .symbols import is_definition
 
@@ -134,7 +145,8 @@ class Load(Resource):
         block = allocations.allocate(client, (self.agent or host()).pools[0], segment.size or 1, segment.alignment)
         block.holder = self
         self.blocks.append(block)
-        for offset, contents in ((0, segment.contents), *segment.parts):
+        client.write(block.start, segment.contents)
+        for offset, contents in segment.parts:
             client.write(block.start + offset, contents)
         return block.start
 

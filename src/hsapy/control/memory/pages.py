@@ -53,7 +53,7 @@ class MarkerGuards(Guards):
         client.syscall("madvise", start, size, MADV_GUARD_INSTALL)
 
     def open(self, client: Client, start: int, size: int) -> None:
-        client.syscall("madvise", start, size, MADV_GUARD_REMOVE)
+        client.syscall_later("madvise", start, size, MADV_GUARD_REMOVE)
 
 
 class ProtectionGuards(Guards):

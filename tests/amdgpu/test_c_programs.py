@@ -10,6 +10,8 @@ import pytest
 from amd_toolchain import compile_c, launch, run_tool, translated
 from amdgpu.random_c import program
 
+from hsapy.compiler.amdgpu.objects.code_object import CodeObject
+
 EXACT = ("-w", "-fwrapv", "-ffp-contract=off")
 BUILDS = [
     ("gfx1100", "-O3"),
@@ -47,6 +49,15 @@ def test_random_programs(engine, seed):
 
 def test_a_random_program_on_each_tier(tier):
     check_program(tier, 2, *BUILDS[0])
+
+
+def test_preloaded_arguments(engine):
+    text = "__attribute__((amdgpu_kernel)) void k(int *out, int a, short b, long c) { *out = a * b + c; }"
+    code = compile_c(text, "-O2", "-mllvm", "-amdgpu-kernarg-preload-count=4", processor="gfx942")
+    assert CodeObject(code).descriptor(CodeObject(code).kernel("k")).preloaded_arguments
+    out = np.zeros(1, "i4")
+    launch(engine, code, "k", out, np.int32(6), np.int16(-7), np.int64(100), grid=1)
+    assert out[0] == 58
 
 
 DIVISION = """

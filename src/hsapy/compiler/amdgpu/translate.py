@@ -28,7 +28,7 @@ def translate(source: Source) -> Kernel:
         code = _read_code_object(source.code)
         symbol = code.kernel(source.kernel)
         descriptor = code.descriptor(symbol)
-        program = Program(code, symbol.address + descriptor.entry_offset, descriptor.wave_lanes)
+        program = Program(code, symbol.address + descriptor.start_offset, descriptor.wave_lanes)
     except CodeObjectError as error:
         raise CompileError(f"kernel {source.kernel}: {error}") from None
     kernel = Kernel(symbol.name.removesuffix(".kd"), wave_size=descriptor.wave_lanes, form="wave")

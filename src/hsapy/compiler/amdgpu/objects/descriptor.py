@@ -65,6 +65,11 @@ class Descriptor(NamedTuple):
         first = self.preload >> 7
         return range(first, first + (self.preload & 0x7F))
 
+    @property
+    def start_offset(self) -> int:
+        """As `entry_offset`, but past the 256 bytes that are there for firmware that cannot preload arguments."""
+        return self.entry_offset + 256 * bool(self.preloaded_arguments)
+
     def scalar_inputs(self) -> dict[str, int]:
         """The first scalar register of each input that the kernel asks for."""
         inputs = {}

@@ -4,7 +4,7 @@ Lane i holds row i of A and column i of B, and each further 16 lanes hold them a
 each register hold one row. Float products are added in f32, in the order of k.
 """
 
-from hsapy.compiler.amdgpu.isa.instruction import Instruction
+from hsapy.compiler.amdgpu.isa.instruction import VGPR, Instruction
 from hsapy.compiler.amdgpu.isa.signatures import name_types, registers
 from hsapy.compiler.amdgpu.semantics.integer import clamping_add
 from hsapy.compiler.amdgpu.semantics.packed import shorten, small_integers, widen
@@ -43,7 +43,7 @@ def _product(w: Wave, instruction: Instruction) -> None:
             products = w.to_integer(accumulate(row, w.constant(32, 0)), 32, signed=True)
             w.set_vector(register, clamping_add(w, products, c))
             continue
-        c = c if total_type == "f32" else widen(w, w.half(c, high), total_type)
+        c = c if total_type == "f32" else widen(w, w.half(c, high and instruction.sources[2] >= VGPR), total_type)
         total = accumulate(row, with_sign(w, c, instruction.neg_hi >> 2, instruction.neg >> 2))
         if total_type == "f32":
             w.set_vector(register, total)

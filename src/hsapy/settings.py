@@ -32,7 +32,17 @@ def xnack() -> bool:
 
 def threads() -> int:
     """HSAPY_THREADS: how many threads run kernels. By default, one for each core that the process may use."""
-    return _number("HSAPY_THREADS", 1, 1024) or len(os.sched_getaffinity(0))
+    return _number("HSAPY_THREADS", 1, 1024) or usable_cores()
+
+
+def usable_cores() -> int:
+    """Those that the process may run on, but no more than its container's quota pays for."""
+    try:
+        with open("/sys/fs/cgroup/cpu.max") as limit:
+            quota, period = map(int, limit.read().split())
+    except (OSError, ValueError):  # The quota is "max" where there is none.
+        return len(os.sched_getaffinity(0))
+    return min(len(os.sched_getaffinity(0)), -(-quota // period))
 
 
 def tier() -> str:

@@ -35,7 +35,7 @@ class Translation:
     def __init__(self, folder: Path) -> None:
         self.natives: dict[str, Native] = {}
         self._owners: dict[str, str] = {}  # All modules share one namespace.
-        self._constants: dict[str, int] = {}
+        self._formulas: dict[str, ast.expr] = {}  # Of the core's own constants.
         self._imported: dict[str, Any] = {}  # What the modules take from `abi`.
         self._classes: dict[str, ast.ClassDef] = {}
         self._typedefs: dict[str, str] = {}  # Names by declarations, which have {} for the name.
@@ -46,12 +46,16 @@ class Translation:
         modules = {path.name: ast.parse(path.read_text()) for path in [folder / "c.pyi", *sorted(folder.glob("*.py"))]}
         for name, module in modules.items():
             self._collect(name, module)
+        self._constants = {name: self._evaluate(formula) for name, formula in self._formulas.items()}
         for name, module in modules.items():
             for statement in module.body:
                 self._translate(statement, external=name == "c.pyi")
 
     def text(self) -> str:
-        constants = [f'const {_type_for(value)} {name} "({value:#x})"' for name, value in self._constants.items()]
+        constants = [
+            f'const {_type_for(value)} {name} "(({_type_for(value)}){value:#x})"'
+            for name, value in self._constants.items()
+        ]
         return "\n".join(
             [
                 _PROLOGUE,
@@ -74,7 +78,7 @@ class Translation:
                     self._classes[name] = statement
                 case ast.AnnAssign(target=ast.Name(name), annotation=ast.Name("Final"), value=ast.expr() as value):
                     self._claim(name, file)
-                    self._constants[name] = self._evaluate(value)
+                    self._formulas[name] = value
                 case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(name)]):
                     self._claim(name, file)
 
@@ -88,7 +92,9 @@ class Translation:
             raise DialectError(f"{name} is defined in both {self._owners[name]} and {file}")
 
     def _evaluate(self, expression: ast.expr) -> int:
-        return int(eval(ast.unparse(expression), self._imported | self._constants))
+        names = [node.id for node in ast.walk(expression) if isinstance(node, ast.Name) and node.id in self._formulas]
+        values = {name: self._evaluate(self._formulas[name]) for name in names}
+        return int(eval(ast.unparse(expression), self._imported | values))
 
     def _translate(self, statement: ast.stmt, external: bool) -> None:
         match statement:
@@ -217,6 +223,10 @@ class _BodyRewriter(ast.NodeTransformer):
 
     visit_Attribute = visit_Name
 
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        """Cython would infer a Python object."""
+        return ast.Call(ast.Name("cast"), [ast.Name("bint"), self.generic_visit(node)], [])
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         node.annotation = ast.Name(self._translation.c_type(node.annotation))
         return self.generic_visit(node)
@@ -233,7 +243,8 @@ class _BodyRewriter(ast.NodeTransformer):
             case ast.Call(ast.Name("sizeof"), [ast.Name(kind)]):
                 return ast.Call(node.func, [ast.Name(self._translation.struct(kind))], [])
             case ast.Call(ast.Name("nth"), [structs, index]):
-                return ast.Call(ast.Name("address"), [self.visit(ast.Subscript(structs, index))], [])
+                element = ast.Subscript(self.visit(structs), self._cast(ast.Name("int"), index))
+                return ast.Call(ast.Name("address"), [element], [])
             case ast.Call(ast.Name("at"), [kind, value]):
                 return self._cast(kind, value)
             case ast.Call(ast.Name("array_at"), [kind, value]):
@@ -244,7 +255,7 @@ class _BodyRewriter(ast.NodeTransformer):
                 return self._cast(ast.Name("u64"), value)
         return self.generic_visit(node)
 
-    def _cast(self, kind: ast.expr, value: ast.expr) -> ast.AST:
+    def _cast(self, kind: ast.expr, value: ast.expr) -> ast.Call:
         return ast.Call(ast.Name("cast"), [ast.Name(self._translation.c_type(kind)), self.visit(value)], [])
 
 

@@ -14,6 +14,7 @@ from .errors import tell_user
 # The modules that hold handlers. They are imported in this order, and only as far as a call needs.
 FAMILIES = (
     "system",
+    "scheduling",
     "agents.queries",
     "agents.isas",
     "extensions",
@@ -22,6 +23,7 @@ FAMILIES = (
     "memory.pointers",
     "code.code_objects",
     "code.executables",
+    "kernels",
     "code.finalizer",
     "code.loader",
     "memory.virtual",
@@ -32,6 +34,7 @@ FAMILIES = (
     "images.creation",
     "images.transfers",
     "hardware",
+    "faults",
 )
 
 _importing = _thread.allocate_lock()

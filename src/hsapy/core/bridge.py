@@ -81,20 +81,20 @@ def ask(name: bytes, first: u64, second: u64, third: u64) -> u64:
 
 def converse(channel: Channel, message: Request) -> u64:
     order = blank(Order)
-    transfer(channel, message, sizeof(Request), True)
-    while transfer(channel, order, sizeof(Order), False):
+    carry(channel, message, sizeof(Request), True)
+    while carry(channel, order, sizeof(Order), False):
         given = order.arguments
         if order.kind == wire.DONE:
             return order.target
         if order.kind == wire.CALL:
             result = call(order.target, given[0], given[1], given[2], given[3], given[4], given[5], given[6], given[7])
-            transfer(channel, address(result), 8, True)
+            carry(channel, address(result), 8, True)
         else:
-            transfer(channel, raw(order.target), given[0], order.kind == wire.READ)
+            carry(channel, raw(order.target), given[0], order.kind == wire.READ)
     return channel.error
 
 
-def transfer(channel: Channel, data: Raw, size: u64, outward: bool) -> bool:
+def carry(channel: Channel, data: Raw, size: u64, outward: bool) -> bool:
     done: u64 = 0
     while done < size and not channel.error:
         rest = raw(word(data) + done)

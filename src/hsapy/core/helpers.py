@@ -1,13 +1,14 @@
-"""What the control process has the client do for it."""
+"""System calls for the control process, and access to addresses that may be bad, which the kernel does for us."""
 
 from typing import Annotated
 
-from .c import Array, Span, Struct, blank, errno, getpid, process_vm_readv, raw, strnlen, syscall, u64, u8
+from .c import Array, Raw, Span, Struct, SYS_process_vm_readv, SYS_process_vm_writev, blank, errno, getpid, raw, strnlen
+from .c import syscall, u64, u8, word
 from .memory import PAGE
 
 
 class PageCopy(Struct):
-    content: Annotated[Array[u8], 4096]
+    content: Annotated[Array[u8], PAGE]
 
 
 def core_syscall(number: int, a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> int:
@@ -15,21 +16,29 @@ def core_syscall(number: int, a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) ->
     return -errno if result == -1 else result
 
 
+def transfer_safely(system_call: int, ours: Raw, doubtful: u64, size: u64) -> bool:
+    near = blank(Span)
+    far = blank(Span)
+    near.iov_base = ours
+    far.iov_base = raw(doubtful)
+    near.iov_len = far.iov_len = size
+    return word(core_syscall(system_call, getpid(), word(near), 1, word(far), 1, 0)) == size
+
+
+def write_safely(to: u64, source: Raw, size: u64) -> bool:
+    return transfer_safely(SYS_process_vm_writev, source, to, size)
+
+
 def core_string_length(text: u64) -> int:
-    """The kernel does the reading, so that a bad address gives -1 and no fault."""
     page = blank(PageCopy)
-    to = blank(Span)
-    source = blank(Span)
-    to.iov_base = page
     length: u64 = 0
     while True:
-        source.iov_base = raw(text + length)
-        source.iov_len = to.iov_len = PAGE - (text + length) % PAGE
-        if process_vm_readv(getpid(), to, 1, source, 1, 0) < 0:
+        size: u64 = PAGE - (text + length) % PAGE
+        if not transfer_safely(SYS_process_vm_readv, page, text + length, size):
             return -1
-        found: u64 = strnlen(raw(page), to.iov_len)
+        found: u64 = strnlen(raw(page), size)
         length += found
-        if found < to.iov_len:
+        if found < size:
             return length
 
 

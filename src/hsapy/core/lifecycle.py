@@ -3,10 +3,28 @@
 from typing import Final
 
 from ..abi.hsa.system import Status, SystemInfo
+from .agents import agents
 from .bridge import ask, bridge, drop_bridge
-from .c import Array, Inline, Struct, address, atomic_add, atomic_cas, atomic_load, blank, pthread_atfork, raw, u32, u64
-from .c import word
+from .c import Array, Inline, Struct, address, atomic_add, atomic_cas, atomic_load, blank, memset, pthread_atfork, raw
+from .c import sizeof, u32, u64, word
+from .copy_engines import Copies, cancel_all_copies, copies
+from .dispatches import spare_dispatches
+from .failures import EventHandlers, event_handlers
+from .guards import open_guards
+from .handlers import Handlers, forget_handlers, handlers
+from .history import History, forget_history, history, open_history
+from .jobs import Backlog, backlog
+from .kernels import Variants, variants
+from .lists import List
+from .memory import Slab, open_slab
+from .queue_state import QUEUE_LIMIT, Queue, Queues, queues
+from .queues import destroy_all_queues
+from .signals import Signals, disown_all_signals, open_signals, signal_store
+from .tasks import reclaim_scratch, spare_tasks
 from .threads import Lock, acquire, core_timestamp, release
+from .waits import destroy_all_signal_groups, signal_groups
+from .watches import Watching, lock, unlock, watching
+from .workers import Workers, workers
 
 
 USER_LIMIT: Final = 2**31 - 1
@@ -65,10 +83,29 @@ def start_runtime() -> u32:
         lifecycle.follows_forks = not pthread_atfork(
             raw(before_fork), raw(after_fork_in_parent), raw(after_fork_in_child)
         )
-    return ask(b"hsa_init", 0, 0, 0)
+    if (
+        not open_signals()
+        or not open_history()
+        or not open_guards()
+        or not open_slab(queues.slab, sizeof(Queue), QUEUE_LIMIT)
+    ):
+        return Status.ERROR_OUT_OF_RESOURCES
+    agents.count = 0
+    return ask(b"hsa_init", 0, 0, 0) or ask(b"hsapy_describe_system", 0, 0, 0)
 
 
 def end_runtime() -> None:
+    """The threads and the control process stay, asleep, for the next start."""
+    forget_handlers()
+    destroy_all_queues()
+    destroy_all_signal_groups()
+    lock()
+    cancel_all_copies()
+    forget_history()
+    disown_all_signals()
+    reclaim_scratch(False)
+    event_handlers.count = 0
+    unlock()
     ask(b"hsa_shut_down", 0, 0, 0)
 
 
@@ -85,6 +122,19 @@ def after_fork_in_child() -> None:
     lifecycle.users = 0
     lifecycle.lock.state = 0
     drop_bridge()
+    memset(watching, 0, sizeof(Watching))
+    memset(signal_store, 0, sizeof(Signals))
+    memset(signal_groups, 0, sizeof(Slab))
+    memset(handlers, 0, sizeof(Handlers))
+    memset(workers, 0, sizeof(Workers))
+    memset(backlog, 0, sizeof(Backlog))
+    memset(spare_tasks, 0, sizeof(List))
+    memset(spare_dispatches, 0, sizeof(List))
+    memset(queues, 0, sizeof(Queues))
+    memset(history, 0, sizeof(History))
+    memset(variants, 0, sizeof(Variants))
+    memset(copies, 0, sizeof(Copies))
+    memset(event_handlers, 0, sizeof(EventHandlers))
 
 
 def hsa_system_get_info(attribute: u32, value: Array[u64]) -> u32:

@@ -53,8 +53,8 @@ def wake_sleeper(futex: Array[u32]) -> None:
     syscall(SYS_futex, futex, FUTEX_WAKE_PRIVATE, 1)
 
 
-def acquire(lock: Lock) -> None:
-    state = address(lock.state)
+def acquire(mutex: Lock) -> None:
+    state = address(mutex.state)
     if atomic_cas(state, LOCK_FREE, LOCK_HELD) == LOCK_FREE:
         return
     for _ in range(LOCK_SPINS):
@@ -65,9 +65,9 @@ def acquire(lock: Lock) -> None:
         sleep_while(state, LOCK_CONTENDED, NEVER)
 
 
-def release(lock: Lock) -> None:
-    if atomic_swap(address(lock.state), LOCK_FREE) == LOCK_CONTENDED:
-        wake_sleeper(address(lock.state))
+def release(mutex: Lock) -> None:
+    if atomic_swap(address(mutex.state), LOCK_FREE) == LOCK_CONTENDED:
+        wake_sleeper(address(mutex.state))
 
 
 def start_thread(main: Callable[[Raw], Raw], argument: Raw) -> bool:

@@ -1,0 +1,60 @@
+"""What the native core and the control process tell each other about kernels. Clients never see these."""
+
+from .c_types import u32, u64
+from .hsa.packets import KernelDispatchPacket
+from .model import Enum, Struct, array
+
+
+class LoadedCode(Struct, c="hsapy_loaded_code_t"):
+    """A `compiler.jobs.Binary` in the client's memory."""
+
+    entry: u64
+    image: u64  # The core unmaps it.
+    image_bytes: u64
+    symbols: u64
+    wave_lanes: u64
+    wave_bytes: u64
+    fixed_bytes: u64
+    optimised: u64
+    patience: u64  # How many ticks of work are worth optimising for; 0 if none are.
+
+
+class Cause(Enum):
+    """Why a queue or a copy failed."""
+
+    PACKET_TYPE = 1
+    SIGNAL = 2
+    CONDITION = 3
+    DIMENSIONS = 4
+    GROUP_SIZE = 5
+    GRID_SIZE = 6
+    GROUP_MEMORY = 7
+    PRIVATE_MEMORY = 8
+    KERNEL = 9
+    AGENT_DISPATCH_TYPE = 10
+    DISPATCH_NUMBER = 11
+    RETURN_ADDRESS = 12
+    OUT_OF_MEMORY = 13
+    TRAP = 14
+    MEMORY_FAULT = 15
+    COPY_FAULT = 16
+
+
+class Failure(Struct, c="hsapy_failure_t"):
+    packet: KernelDispatchPacket  # Whatever its type.
+    status: u32
+    cause: u32
+    agent: u64
+    queue_id: u64
+    packet_id: u64
+    address: u64  # Of a memory fault.
+    protected: u32  # Whether that address is mapped, but not for this access.
+    # The rest says where a kernel was. See `launch.Slice`.
+    optimised: u32
+    shape: u64  # As `control.kernels.shape_of` reads it.
+    group: u64
+    site: u32
+    item: u32
+    base: u64
+    trap: u64
+    details: list[u64] = array(2)

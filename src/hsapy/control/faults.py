@@ -1,0 +1,147 @@
+"""Puts into words why a queue or a copy failed."""
+
+import json
+import math
+from typing import Any
+
+from ..abi.amd.system import AmdStatus
+from ..abi.hsa.packets import AgentDispatchPacket
+from ..abi.hsa.system import Status
+from ..abi.launch import GROUP_LIMIT, Trap
+from ..abi.records import Cause, Failure
+from ..compiler import service
+from ..compiler.jobs import CompileError, Site
+from .calls import serves_concurrently
+from .client import Client, turn
+from .code.linking import LoadedKernel, find_kernel
+from .errors import require, tell_user
+from .kernels import job_for, load_errors, shape_of
+from .memory.allocations import TABLE
+
+_NEAR = 2**30  # An address further than this from every allocation is not said to belong to one.
+
+_CAUSES = {
+    Cause.PACKET_TYPE: "the header {packet.header:#06x} names no packet type that this agent knows",
+    Cause.SIGNAL: "the packet names a signal that does not exist",
+    Cause.CONDITION: "the barrier's condition is none of the four",
+    Cause.DIMENSIONS: "a dispatch has 1, 2 or 3 dimensions, and this one has 0",
+    Cause.GROUP_SIZE: "a work-group of {packet.workgroup_size_x} x {packet.workgroup_size_y} x "
+    "{packet.workgroup_size_z} is more than the agent allows",
+    Cause.GRID_SIZE: "the grid has too many work-groups to count",
+    Cause.GROUP_MEMORY: f"{{packet.group_segment_size}} bytes of group memory are more than the {GROUP_LIMIT} there are",
+    Cause.PRIVATE_MEMORY: "{packet.private_segment_size} bytes of private memory are too many for a work-item",
+    Cause.KERNEL: "the kernel object {packet.kernel_object:#x} could not be loaded; is its executable frozen and alive?",
+    Cause.AGENT_DISPATCH_TYPE: "agent dispatch type {request.type} is neither 0 (nothing) nor 1 (steal a signal)",
+    Cause.DISPATCH_NUMBER: "dispatch {request.arg[0]} has not been launched, or was too long ago",
+    Cause.RETURN_ADDRESS: "the return address {request.return_address:#x} cannot be written",
+    Cause.OUT_OF_MEMORY: "the host is out of memory",
+    Cause.MEMORY_FAULT: "memory fault at address {failure.address:#x}",
+    Cause.COPY_FAULT: "memory fault at address {failure.address:#x}",
+}
+_TRAPS = {
+    Trap.ABORT: "the kernel aborted, with code {0}",
+    Trap.DEBUG: "debug trap, with code {0}",
+    Trap.PRIVATE_OVERFLOW: "offset {0} is outside the {packet.private_segment_size} bytes of private memory",
+    Trap.ILLEGAL_INSTRUCTION: "illegal or unsupported instruction",
+    Trap.BAD_JUMP: "jump to {0:#x}, where there is no code",
+    Trap.EXCEPTION: "floating-point exception, with bits {0:#x}",
+    Trap.INDEX: "index {signed} is out of bounds for length {1}",
+    Trap.RAISE: "the kernel raised an exception",
+}
+
+
+@serves_concurrently
+def hsapy_report_failure(client: Client, record: int, kept_at: int) -> None:
+    """Shows the report or, given where to put its address, hands it over as JSON."""
+    report = describe(client.read_structs(Failure, record, 1)[0])
+    if not kept_at:
+        tell_user(report["message"])
+        return
+    text = json.dumps(report).encode()
+    address = client.helper("core_allocate", len(text) + 1)
+    require(address, Status.ERROR_OUT_OF_RESOURCES)
+    client.write(address, text)
+    client.write_word(kept_at, address)
+
+
+def describe(failure: Failure) -> dict[str, Any]:
+    loaded = None if failure.cause == Cause.COPY_FAULT else find_kernel(failure.packet.kernel_object)
+    report: dict[str, Any] = {
+        "status": failure.status,
+        "cause": _cause(failure),
+        "kernel": loaded and loaded.kernel.name,
+        "trap": Trap(failure.trap).name if failure.cause == Cause.TRAP else None,
+        "details": failure.details,
+        "address": failure.address,
+        "group": None,
+        "work_item": None,
+        "site": None,
+    }
+    lines = [report["cause"]]
+    if failure.status == AmdStatus.ERROR_MEMORY_FAULT:
+        lines += _neighbourhood(failure.address)
+    if loaded:
+        lines.append(f"in kernel {loaded.kernel.name}")
+    if failure.cause in (Cause.TRAP, Cause.MEMORY_FAULT):
+        group, item = report["group"], report["work_item"] = _position(failure)
+        in_wave = failure.cause == Cause.MEMORY_FAULT and failure.base not in (0, failure.address)
+        lines.append(f"by work-item {item}{' or a later one of its wave' * in_wave}, in work-group {group}")
+        if site := loaded and _site(loaded, failure):
+            report["site"] = site._asdict()
+            lines += _place(site)
+    is_copy = failure.cause == Cause.COPY_FAULT
+    lines.append("in an asynchronous copy" if is_copy else f"packet {failure.packet_id} of queue {failure.queue_id}")
+    return report | {"message": "\n  ".join(lines)}
+
+
+def _cause(failure: Failure) -> str:
+    packet = failure.packet
+    if failure.cause == Cause.KERNEL and find_kernel(packet.kernel_object) and packet.kernel_object in load_errors:
+        return load_errors[packet.kernel_object]
+    template = _TRAPS[Trap(failure.trap)] if failure.cause == Cause.TRAP else _CAUSES[failure.cause]
+    signed = (failure.details[0] + 2**63) % 2**64 - 2**63
+    request = AgentDispatchPacket.unpack(bytes(packet))
+    return template.format(*failure.details, signed=signed, failure=failure, packet=packet, request=request)
+
+
+def _neighbourhood(address: int) -> list[str]:
+    with turn:
+        block = TABLE.nearest(address)
+    if not block or not block.start - _NEAR < address < block.end + _NEAR:
+        return []
+    if address < block.start:
+        relation = f"{block.start - address} bytes before"
+    elif address < block.end:
+        relation = f"{address - block.start} bytes into"
+    else:
+        relation = f"{address - block.end} bytes past the end of"
+    return [f"{relation} the allocation of {block.end - block.start} bytes at {block.start:#x}"]
+
+
+def _position(failure: Failure) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The work-group, and the work-item's place in the whole grid."""
+    packet = failure.packet
+    sizes = shape_of(failure.shape).group_size
+    grid = (packet.grid_size_x, packet.grid_size_y, packet.grid_size_z)
+    counts = [math.ceil(grid[axis] / sizes[axis]) if axis < packet.setup & 3 else 1 for axis in range(3)]
+    group, local = _coordinates(failure.group, *counts[:2]), _coordinates(failure.item, *sizes[:2])
+    return group, tuple(number * size + offset for number, size, offset in zip(group, sizes, local, strict=True))
+
+
+def _coordinates(number: int, width: int, height: int) -> tuple[int, int, int]:
+    return number % width, number // width % height, number // width // height
+
+
+def _site(loaded: LoadedKernel, failure: Failure) -> Site | None:
+    try:
+        sites = service.compile(job_for(loaded.kernel.source, bool(failure.optimised), failure.shape)).sites
+    except CompileError:
+        return None
+    return sites[failure.site] if failure.site < len(sites) else None
+
+
+def _place(site: Site) -> list[str]:
+    lines = [f"at {site.file or 'line'}:{site.line}{f':{site.column}' * bool(site.column)}"] if site.line else []
+    if site.text:
+        lines.append(f"{site.address:#x}: {site.text}" if site.address else site.text)
+    return lines

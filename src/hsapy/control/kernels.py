@@ -1,0 +1,104 @@
+"""Gives the native core a kernel's machine code, at its first dispatch and when it has earned optimising."""
+
+import mmap
+import os
+
+from .. import settings
+from ..abi import wire
+from ..abi.hsa.system import Status
+from ..abi.records import LoadedCode
+from ..compiler import service
+from ..compiler.cpu.quick.library import ROUTINES_PATH
+from ..compiler.jobs import Binary, CompileError, Job, Shape, Source
+from .calls import serves_concurrently
+from .client import Client, turn
+from .code.linking import LoadedKernel, find_kernel
+from .errors import HsaError, require
+from .linux import AT_FDCWD
+
+_EXECUTABLE = mmap.PROT_READ | mmap.PROT_EXEC
+_OPTIMISING_SECONDS = 0.06
+_OPTIMISING_SECONDS_PER_OPERATION = 0.0003
+
+load_errors: dict[int, str] = {}  # By kernel object, for the report of the queue that this stops.
+_kept_quick: set[tuple[bytes, str]] = set()
+_routines: list[int] = []
+
+
+def shape_of(bits: int) -> Shape:
+    """The core packs a group's sizes in 16 bits each, and above them whether the grid has partial groups."""
+    return Shape((bits & 0xFFFF, bits >> 16 & 0xFFFF, bits >> 32 & 0xFFFF), bool(bits >> 48))
+
+
+def job_for(source: Source, optimised: bool, shape_bits: int) -> Job:
+    return Job(source, "optimised", shape_of(shape_bits)) if optimised else Job(source, "quick")
+
+
+@serves_concurrently
+def hsapy_load_kernel(client: Client, kernel_object: int, shape_bits: int, result: int) -> None:
+    loaded = _find(kernel_object)
+    tier = settings.tier()
+    source = loaded.kernel.source
+    try:
+        binary = service.cached(job_for(source, True, shape_bits)) if tier == "auto" else None
+        binary = binary or service.compile(job_for(source, tier == "optimised", shape_bits))
+    except CompileError as error:
+        load_errors[kernel_object] = str(error)
+        raise HsaError(Status.ERROR_INVALID_CODE_OBJECT) from None
+    seconds = _OPTIMISING_SECONDS + _OPTIMISING_SECONDS_PER_OPERATION * binary.operations
+    may_improve = tier == "auto" and binary.tier == "quick" and (source.digest, source.kernel) not in _kept_quick
+    _install(client, loaded, binary, int(seconds * wire.TIMESTAMP_HZ) if may_improve else 0, result)
+
+
+@serves_concurrently
+def hsapy_optimise_kernel(client: Client, kernel_object: int, shape_bits: int, result: int) -> None:
+    loaded = _find(kernel_object)
+    source = loaded.kernel.source
+    try:
+        binary = service.compile(job_for(source, True, shape_bits))
+    except CompileError as error:
+        is_news = (source.digest, source.kernel) not in _kept_quick
+        _kept_quick.add((source.digest, source.kernel))
+        raise HsaError(Status.ERROR, f"{error}\nThe kernel stays on the quick tier." if is_news else "") from None
+    _install(client, loaded, binary, 0, result)
+
+
+def _find(kernel_object: int) -> LoadedKernel:
+    loaded = find_kernel(kernel_object)
+    if not loaded:
+        raise HsaError(Status.ERROR_INVALID_CODE_OBJECT)
+    return loaded
+
+
+def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int, result: int) -> None:
+    optimised = binary.tier == "optimised"
+    routines = 0 if optimised else _map_routines(client)
+    image = client.helper("core_map", len(binary.image))
+    require(image, Status.ERROR_OUT_OF_RESOURCES)
+    client.write(image, binary.image)
+    if optimised:
+        client.syscall("mprotect", image, len(binary.image), _EXECUTABLE)
+    code = LoadedCode(
+        entry=(routines or image) + binary.entry,
+        image=image,
+        image_bytes=len(binary.image),
+        symbols=loaded.symbols,
+        wave_lanes=binary.wave_lanes,
+        wave_bytes=binary.wave_bytes,
+        fixed_bytes=binary.fixed_bytes,
+        optimised=optimised,
+        patience=patience,
+    )
+    client.write(result, bytes(code))
+
+
+def _map_routines(client: Client) -> int:
+    with turn:
+        if not _routines:
+            file = client.syscall("openat", AT_FDCWD, client.constant(ROUTINES_PATH), os.O_RDONLY | os.O_CLOEXEC)
+            try:
+                size = os.path.getsize(ROUTINES_PATH)
+                _routines.append(client.syscall("mmap", 0, size, _EXECUTABLE, mmap.MAP_PRIVATE, file, 0))
+            finally:
+                client.syscall("close", file)
+    return _routines[0]

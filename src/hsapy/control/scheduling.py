@@ -1,0 +1,23 @@
+"""What the native core asks, so that it can serve queues by itself."""
+
+from .. import settings
+from ..abi.hsa.system import Status
+from .agents import topology
+from .calls import serves
+from .client import Client
+from .errors import require
+
+
+@serves
+def hsapy_describe_system(client: Client) -> None:
+    client.helper("core_set_workers", settings.threads(), settings.usable_cores())
+    for agent in topology.agents():
+        target = agent.target
+        units = agent.compute_units if agent.runs_kernels else 0
+        limits = (target.group_limit, target.queue_min_size, target.queue_max_size)
+        client.helper("core_add_agent", agent.handle, units, target.wavefront_size, *limits, target.copy_engines)
+
+
+@serves
+def hsapy_check_region(client: Client, region: int) -> None:
+    require(any(pool.handle == region for pool in topology.Pool.live()), Status.ERROR_INVALID_REGION)

@@ -1,0 +1,200 @@
+"""Copies and fills. A large one is a job, which the workers share. An engine runs its copies in the order that
+their dependencies are met, since clients count on that order."""
+
+from typing import Annotated, Final
+
+from ..abi.amd.queues import QueuePriority
+from ..abi.hsa.signals import SignalCondition
+from ..abi.hsa.system import Status
+from ..abi.launch import Outcome
+from ..abi.records import Cause, Failure
+from .agents import AGENT_LIMIT
+from .c import NULL, Array, Inline, Raw, Struct, address, array_at, at, atomic_swap, blank, free, memcpy, memmove, nth
+from .c import raw, sizeof, u32, u64, wmemset, word
+from .failures import fail, note_fault
+from .guards import run_guarded
+from .jobs import Job, cancel_job
+from .lists import Link, List, append, unlink
+from .memory import core_allocate
+from .queue_state import outwait_jobs
+from .signals import Signal, drop_signal, hold_signal
+from .tasks import Task
+from .threads import core_timestamp
+from .watches import Watch, aim, complete_timed, start_watch, stop_watch
+from .workers import has_worker, submit, workers
+
+
+ENGINE_LIMIT: Final = 4 * AGENT_LIMIT
+PIECE_BYTES: Final = 2**16
+BYTES_PER_TICK: Final = 8  # A guess, from which it is decided whether a second worker is worth waking.
+
+
+class Side(Struct):
+    start: u64
+    pitch: u64
+    slice: u64
+
+
+class Transfer(Struct):
+    to: Inline[Side]
+    source: Inline[Side]  # A fill starts at 0.
+    row_bytes: u64
+    rows: u64
+    layers: u64
+    pattern: u32
+
+
+class Copy(Struct):
+    job: Inline[Job]  # First, so that a job's address is its copy's.
+    transfer: Inline[Transfer]
+    link: Inline[Link]  # Among all copies.
+    turn: Inline[Link]  # On its engine.
+    engine: List  # NULL if it keeps no order with others.
+    agent: u64  # 0 if the caller waits, and is told of a fault by a negative `completion`.
+    completion: Signal
+    began: int
+    dependencies: Array[Inline[Watch]]
+    dependency_count: int
+    unmet: int
+
+
+class Copies(Struct):
+    live: Inline[List]
+    engines: Annotated[Array[Inline[List]], ENGINE_LIMIT]
+    profiled: bool
+
+
+copies = blank(Copies)
+
+
+def bytes_of(transfer: Transfer) -> u64:
+    return transfer.row_bytes * transfer.rows * transfer.layers
+
+
+def place_of(side: Side, transfer: Transfer, row: u64, column: u64) -> Raw:
+    return raw(side.start + row // transfer.rows * side.slice + row % transfer.rows * side.pitch + column)
+
+
+def move_bytes(transfer: Transfer, first: u64, end: u64) -> None:
+    """They are numbered through all the rows."""
+    while first < end:
+        row = first // transfer.row_bytes
+        column = first % transfer.row_bytes
+        size: u64 = min(end - first, transfer.row_bytes - column)
+        to = place_of(transfer.to, transfer, row, column)
+        if transfer.source.start:
+            memmove(to, place_of(transfer.source, transfer, row, column), size)
+        else:
+            wmemset(to, transfer.pattern, size // 4)
+        first += size
+
+
+def move_pieces(copy: Copy, task: Task) -> u32:
+    size = bytes_of(copy.transfer)
+    end: u64 = size if task.slice.end == copy.job.total else task.slice.end * PIECE_BYTES
+    move_bytes(copy.transfer, task.slice.next * PIECE_BYTES, end)
+    task.slice.next = task.slice.end
+    return Outcome.FINISHED
+
+
+def run_copy(job: Job, task: Task) -> u32:
+    return run_guarded(task.guard, word(raw(move_pieces)), job, task)
+
+
+def start_copy(transfer: Transfer, engine: List, agent: u64, count: int, signals: Array[Signal], done: Signal) -> u32:
+    copy = at(Copy, core_allocate(sizeof(Copy) + count * sizeof(Watch)))
+    if not copy or not has_worker():
+        free(copy)
+        return Status.ERROR_OUT_OF_RESOURCES
+    memcpy(copy.transfer, transfer, sizeof(Transfer))
+    copy.engine = engine
+    copy.agent = agent
+    copy.completion = hold_signal(done)
+    set_up_copy_job(copy.job, transfer)
+    append(copies.live, copy.link, copy)
+    copy.dependencies = array_at(Inline[Watch], word(copy) + sizeof(Copy))
+    copy.dependency_count = copy.unmet = count
+    for index in range(count):
+        aim(nth(copy.dependencies, index), signals[index], SignalCondition.EQ, 0)
+        start_watch(nth(copy.dependencies, index), count_dependency, copy)
+    if not count:
+        line_up(copy)
+    return Status.SUCCESS
+
+
+def set_up_copy_job(job: Job, transfer: Transfer) -> None:
+    size = bytes_of(transfer)
+    distance: u64 = max(transfer.to.start, transfer.source.start) - min(transfer.to.start, transfer.source.start)
+    overlaps = transfer.source.start != 0 and distance < size
+    job.run = run_copy
+    job.on_chunk = note_copy_chunk
+    job.on_end = end_copy
+    job.priority = QueuePriority.NORMAL
+    job.width = workers.limit
+    job.total = 1 if overlaps else (size + PIECE_BYTES - 1) // PIECE_BYTES
+    job.expected_time = size // BYTES_PER_TICK
+
+
+def count_dependency(watch: Watch) -> None:
+    copy = at(Copy, watch.owner)
+    copy.unmet -= 1
+    if not copy.unmet:
+        line_up(copy)
+
+
+def line_up(copy: Copy) -> None:
+    if copy.engine:
+        append(copy.engine, copy.turn, copy)
+    if not copy.engine or copy.engine.length == 1:
+        begin_copy(copy)
+
+
+def begin_copy(copy: Copy) -> None:
+    copy.began = core_timestamp() if copies.profiled else 0
+    if copy.job.total:
+        submit(copy.job)
+    else:
+        end_copy(copy.job)
+
+
+def note_copy_chunk(job: Job, task: Task, outcome: u32, _pieces: u64, _time: int) -> None:
+    copy = at(Copy, job)
+    if outcome == Outcome.FINISHED or job.cancelled:
+        return
+    cancel_job(job)
+    if copy.agent:
+        failure = blank(Failure)
+        failure.cause = Cause.COPY_FAULT
+        failure.agent = copy.agent
+        note_fault(failure, task.guard)
+        fail(NULL, failure)
+
+
+def end_copy(job: Job) -> None:
+    copy = at(Copy, job)
+    if job.cancelled:
+        atomic_swap(address(copy.completion.public.value), 0)  # It ends negative, which is how a copy says it failed.
+    complete_timed(copy.completion, copy.began)
+    drop_signal(copy.completion)
+    for index in range(copy.dependency_count):
+        stop_watch(nth(copy.dependencies, index))
+    unlink(copy.link)
+    had_turn: bool = copy.engine != NULL and copy.engine.first == copy.turn
+    unlink(copy.turn)
+    if had_turn and copy.engine.first:
+        begin_copy(at(Copy, copy.engine.first.member))
+    free(copy)
+
+
+def cancel_all_copies() -> None:
+    link = copies.live.first
+    while link:
+        at(Copy, link.member).engine = NULL
+        link = link.after
+    link = copies.live.first
+    while link:
+        job = at(Job, link.member)
+        link = link.after
+        cancel_job(job)
+    outwait_jobs(copies.live)
+    copies.profiled = False

@@ -1,0 +1,127 @@
+"""Runs a kernel or a copy so that its bad address, or an interruption, returns to the worker."""
+
+from typing import Annotated, Final
+
+from ..abi.launch import Outcome
+from .c import NULL, SA_NODEFER, SA_ONSTACK, SA_RESTART, SA_SIGINFO, SEGV_ACCERR, SI_TKILL, SIGBUS, SIGSEGV, Array
+from .c import Inline, JumpBuffer, Raw, SignalAction, SignalDetails, SignalStack, Struct, address, at, atomic_release
+from .c import blank, call, i32, memcpy, nth, pthread_getspecific, pthread_key_create, pthread_kill, pthread_self
+from .c import pthread_setspecific, raw, sigaction, sigaltstack, siglongjmp, sigsetjmp, sizeof, u32, u64, word
+from .memory import core_map
+
+
+FAULTED: Final = Outcome.TRAPPED + 1
+INTERRUPTED: Final = Outcome.TRAPPED + 2
+HANDLER_STACK_BYTES: Final = 65536
+DISPLACED_LIMIT: Final = 8
+
+
+class Guard(Struct):
+    escape: Inline[JumpBuffer]
+    thread: u64
+    exposed: u32  # The thread is in code that may be left at any instruction.
+    doomed: u32  # What it runs has been cancelled.
+    outcome: u32
+    address: u64
+    protected: bool
+
+
+class Displaced(Struct):
+    """The host's handlers for one POSIX signal, the latest last."""
+
+    count: int
+    actions: Annotated[Array[Inline[SignalAction]], DISPLACED_LIMIT]
+
+
+class Guards(Struct):
+    key: u32
+    has_key: bool
+    displaced: Annotated[Array[Inline[Displaced]], 2]
+
+
+guards = blank(Guards)
+
+
+def open_guards() -> bool:
+    guards.has_key = guards.has_key or not pthread_key_create(address(guards.key), NULL)
+    return guards.has_key
+
+
+def guard_this_thread(guard: Guard) -> None:
+    guard.thread = pthread_self()
+    pthread_setspecific(guards.key, guard)
+    stack = blank(SignalStack)
+    stack.ss_sp = raw(core_map(HANDLER_STACK_BYTES))
+    stack.ss_size = HANDLER_STACK_BYTES
+    if stack.ss_sp:
+        sigaltstack(stack, NULL)
+
+
+def run_guarded(guard: Guard, function: u64, first: Raw, second: Raw) -> u32:
+    """Gives the function's `Outcome`, or FAULTED, or INTERRUPTED."""
+    if sigsetjmp(guard.escape, 0):
+        return guard.outcome
+    atomic_release(address(guard.exposed), 1)
+    outcome: u32 = call(function, word(first), word(second))
+    atomic_release(address(guard.exposed), 0)
+    return outcome
+
+
+def interrupt(guard: Guard) -> None:
+    guard.doomed = True
+    install_handlers()
+    pthread_kill(guard.thread, SIGBUS)
+
+
+def install_handlers() -> None:
+    """Test frameworks put their own in place of ours at any time, so this is repeated."""
+    install_handler(SIGSEGV)
+    install_handler(SIGBUS)
+
+
+def install_handler(number: i32) -> None:
+    theirs = blank(SignalAction)
+    sigaction(number, NULL, theirs)
+    if raw(theirs.sa_sigaction) == raw(on_fault):
+        return
+    displaced = nth(guards.displaced, number == SIGBUS)
+    count = displaced.count
+    if count == DISPLACED_LIMIT or (count and nth(displaced.actions, count - 1).sa_sigaction == theirs.sa_sigaction):
+        count -= 1
+    memcpy(nth(displaced.actions, count), theirs, sizeof(SignalAction))
+    displaced.count = count + 1
+    ours = blank(SignalAction)
+    ours.sa_sigaction = raw(on_fault)
+    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART
+    sigaction(number, ours, NULL)
+
+
+def on_fault(number: i32, details: SignalDetails, _: Raw) -> None:
+    guard = at(Guard, pthread_getspecific(guards.key))
+    if guard and details.si_code == SI_TKILL:
+        if guard.exposed and guard.doomed:
+            escape(guard, INTERRUPTED)
+    elif guard != NULL and guard.exposed != 0 and details.si_code > 0:
+        guard.address = word(details.si_addr)
+        guard.protected = number == SIGSEGV and details.si_code == SEGV_ACCERR
+        escape(guard, FAULTED)
+    else:
+        hand_to_host(number, details.si_code > 0)
+
+
+def escape(guard: Guard, outcome: u32) -> None:
+    guard.exposed = 0
+    guard.outcome = outcome
+    siglongjmp(guard.escape, 1)
+
+
+def hand_to_host(number: i32, will_recur: bool) -> None:
+    """Put the host's handler back. Calling it instead would loop, since many pass a signal on to the one before."""
+    displaced = nth(guards.displaced, number == SIGBUS)
+    action = blank(SignalAction)
+    if displaced.count:
+        displaced.count -= 1
+        memcpy(action, nth(displaced.actions, displaced.count), sizeof(SignalAction))
+    sigaction(number, action, NULL)
+    if not will_recur:
+        pthread_kill(pthread_self(), number)

@@ -1,0 +1,248 @@
+"""The threads that run jobs. They start when first needed, spin briefly when out of work, and then sleep."""
+
+from typing import Annotated, Final
+
+from .c import FE_DFL_ENV, NULL, Array, Inline, Raw, Struct, address, at, atomic_load, atomic_release, blank, cpu_relax
+from .c import fesetenv, free, memcpy, sched_yield, sizeof, u32, u64, word
+from .guards import Guard, guard_this_thread, install_handlers, interrupt
+from .jobs import Job, backlog, claim_task, end_chunk, file_job, next_job, ready_jobs, wake_nappers
+from .lists import Link, List, append, take, unlink
+from .memory import core_allocate
+from .tasks import Task, reclaim_scratch, spare_tasks
+from .threads import MICROSECOND, MILLISECOND, NEVER, SECOND, core_timestamp, name_thread, sleep_while, start_thread
+from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_keeping, unlock, wake, watching
+
+
+WORKER_LIMIT: Final = 1024
+BRIEF: Final = 20 * MICROSECOND  # Work that is done before a sleeping worker could join in.
+IDLE_SPIN_TIME: Final = 100 * MICROSECOND
+SCRATCH_KEEP_TIME: Final = SECOND
+TURNS_BEFORE_YIELDING: Final = 128
+TURNS_BETWEEN_YIELDS: Final = 32
+
+
+class Worker(Struct):
+    guard: Inline[Guard]
+    link: Inline[Link]  # Among the sleepers.
+    woken: u32
+    job: Job
+    brief: bool  # Its chunk should end so soon that it still counts as free.
+    now: int  # The last time that it read.
+    worked_at: int
+
+
+class Bulletin(Struct):
+    """What spinning threads read. Each has a cache line to itself."""
+
+    value: int
+    padding: Annotated[Array[u64], 15]
+
+
+class Workers(Struct):
+    limit: int
+    cores: int
+    started: int
+    free: int  # Awake, and about to look for work.
+    spinning: int
+    sleepers: Inline[List]
+    handlers_checked_at: int
+    everyone: Annotated[Array[Worker], WORKER_LIMIT]
+    news: Inline[Bulletin]  # Changes when there is work for those that spin.
+    crowded: Inline[Bulletin]  # Whether the workers leave no core to spin on.
+
+
+workers = blank(Workers)
+
+
+def core_set_workers(limit: int, cores: int) -> None:
+    workers.limit = min(limit, WORKER_LIMIT)
+    workers.cores = cores
+    note_crowding()
+
+
+def note_crowding() -> None:
+    crowded = workers.cores == 1 or workers.started - workers.sleepers.length >= workers.cores
+    if workers.crowded.value != crowded:
+        atomic_release(address(workers.crowded.value), crowded)
+
+
+def submit(job: Job) -> None:
+    file_job(job)
+    call_workers(1)
+
+
+def call_workers(wanted: int) -> None:
+    """See that this many are free, if there are so many."""
+    if workers.spinning:
+        atomic_release(address(workers.news.value), workers.news.value + 1)
+    while workers.free < wanted and (rouse(at(Worker, take(workers.sleepers.last))) or start_worker()):
+        workers.free += 1
+        note_crowding()
+
+
+def rouse(worker: Worker) -> bool:
+    if worker:
+        wake(address(worker.woken))
+    return worker != NULL
+
+
+def start_worker() -> bool:
+    if workers.started >= workers.limit:
+        return False
+    worker = at(Worker, core_allocate(sizeof(Worker)))
+    if not worker or not start_thread(work, worker):
+        free(worker)
+        return False
+    workers.everyone[workers.started] = worker
+    workers.started += 1
+    return True
+
+
+def has_worker() -> bool:
+    if not workers.started:
+        call_workers(1)
+    return workers.started > 0
+
+
+def distrust_estimates() -> None:
+    """A thread has given up spinning, so work that was expected to be brief may not be."""
+    for index in range(workers.started):
+        if workers.everyone[index].brief:
+            settle_in(workers.everyone[index])
+
+
+def interrupt_cancelled_jobs() -> None:
+    for index in range(workers.started):
+        worker = workers.everyone[index]
+        if worker.job and worker.job.cancelled:
+            interrupt(worker.guard)
+
+
+def work(argument: Raw) -> Raw:
+    worker = at(Worker, argument)
+    name_thread(b"hsapy-worker")
+    fesetenv(FE_DFL_ENV)
+    guard_this_thread(worker.guard)
+    attend(worker)
+    worker.worked_at = worker.now
+    while True:
+        look_at_kept()
+        run_due_actions()
+        next_wake = wake_nappers(worker.now)
+        job = next_job()
+        task = claim_task(job, workers.limit) if job else NULL
+        if task:
+            run_chunk(worker, job, task)
+        elif should_spin(worker):
+            spin(worker, min(next_wake, worker.worked_at + IDLE_SPIN_TIME))
+        else:
+            go_to_sleep(worker, worker.now + MILLISECOND if job else next_wake)
+
+
+def attend(worker: Worker) -> None:
+    """Take the lock."""
+    worker.now = core_timestamp()
+    lock()
+    watching.attended = True
+
+
+def run_chunk(worker: Worker, job: Job, task: Task) -> None:
+    worker.job = job
+    worker.brief = True
+    worker.guard.doomed = False
+    task.guard = worker.guard
+    run_due_actions()
+    if job.expected_time >= BRIEF // (1 + ready_jobs()):
+        settle_in(worker)
+    if worker.now - workers.handlers_checked_at > MILLISECOND:
+        workers.handlers_checked_at = worker.now
+        install_handlers()
+    watching.attended = worker.brief
+    unlock()
+    first = task.slice.next
+    began = worker.now if worker.brief else core_timestamp()
+    outcome = job.run(job, task)
+    attend(worker)
+    workers.free += not worker.brief
+    worker.job = NULL
+    worker.brief = False
+    if not task.idle:
+        worker.worked_at = worker.now
+    if worker.now - began > BRIEF:
+        job.expected_time = NEVER
+    end_chunk(job, task, outcome, task.slice.next - first, began, worker.now)
+
+
+def settle_in(worker: Worker) -> None:
+    """This worker will be busy for a while, so others have to do what it would have done next."""
+    worker.brief = False
+    workers.free -= 1
+    stop_keeping()
+    job = worker.job
+    wanted: int = ready_jobs() + (backlog.napping.length > 0)
+    if job.link.within and job.claimed < job.total:
+        unclaimed: u64 = job.total - job.claimed
+        wanted += min(unclaimed, word(job.width - job.running)) - 1
+    if wanted:
+        call_workers(wanted)
+
+
+def should_spin(worker: Worker) -> bool:
+    """One idle worker spins. So do others while a long job runs, since another is likely to follow it."""
+    if workers.cores == 1 or worker.now - worker.worked_at >= IDLE_SPIN_TIME:
+        return False
+    return workers.free == 1 or workers.free < workers.started - workers.sleepers.length
+
+
+def spin(worker: Worker, deadline: int) -> None:
+    news = workers.news.value
+    kept = blank(Watch)  # A copy, since the watch itself may be freed. Its signal's memory never is.
+    if watching.kept:
+        memcpy(kept, watching.kept, sizeof(Watch))
+    others_work = workers.free < workers.started - workers.sleepers.length
+    workers.spinning += 1
+    unlock()
+    turn = 0
+    while atomic_load(address(workers.news.value)) == news and not (kept.signal and is_met(kept)):
+        turn += 1
+        if relax(turn) and (others_work or core_timestamp() >= deadline):
+            break
+    attend(worker)
+    workers.spinning -= 1
+
+
+def relax(turn: int) -> bool:
+    """One turn of a spin. Now and then it yields, as whoever we wait for may need this very core, and says so."""
+    if turn < TURNS_BEFORE_YIELDING or turn % TURNS_BETWEEN_YIELDS:
+        cpu_relax()
+        return False
+    sched_yield()
+    return True
+
+
+def go_to_sleep(worker: Worker, deadline: int) -> None:
+    if workers.free == 1:
+        stop_keeping()
+    elif watching.kept:
+        call_workers(0)  # Whoever spins has to learn of it.
+    if watching.due.first:
+        return
+    reclaim_scratch(True)
+    last = workers.sleepers.length + 1 == workers.started
+    reclaiming = last and deadline == NEVER and spare_tasks.length > 0
+    worker.woken = 0
+    workers.free -= 1
+    append(workers.sleepers, worker.link, worker)
+    note_crowding()
+    unlock()
+    sleep_while(address(worker.woken), 0, worker.now + SCRATCH_KEEP_TIME if reclaiming else deadline)
+    attend(worker)
+    workers.handlers_checked_at = 0
+    if worker.link.within:  # Nobody called.
+        unlink(worker.link)
+        workers.free += 1
+        note_crowding()
+        if reclaiming:
+            reclaim_scratch(False)
+    else:
+        worker.worked_at = worker.now

@@ -207,3 +207,42 @@ def blur(n=1024):
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(image, 2, "edge"), (5, 5))
     expected = np.einsum("yxij,ij->yx", windows, weights.astype(float))
     return Problem((n, n), (8, 8), [image, weights, blurred, i32(n)], blurred, expected, 1e-5)
+
+
+@case
+def row_dot(n=2000):
+    matrix, x, y = reals((n, n)), reals(n, seed=1), zeros(n)
+    return Problem((n,), (80,), [matrix, x, y, i32(n)], y, matrix.astype(float) @ x, 1e-5)
+
+
+@case
+def add_float4(n=1 << 18):
+    x, y, z = reals((n, 4)), reals((n, 4), seed=1), zeros((n, 4))
+    return Problem((128 * 256,), (256,), [x, y, z, np.uint64(n)], z, x + y)
+
+
+@case
+def flat_pool(width=1000):
+    image, pooled, n = reals((2 * width, 2 * width)), zeros(width * width), width * width
+    expected = image.reshape(width, 2, width, 2).max((1, 3)).ravel()
+    return Problem((n,), (256,), [image, pooled, i32(width), i32(n)], pooled, expected)
+
+
+@case
+def binary_search(n=1 << 14, count=1 << 18):
+    table, keys = aligned(np.sort(integers(n, 1 << 32, np.uint32))), integers(count, 1 << 32, np.uint32, seed=1)
+    places = zeros(count, i32)
+    return Problem((count,), (128,), [table, keys, places, i32(n)], places, np.searchsorted(table, keys))
+
+
+@case
+def waves(n=1 << 17, terms=8):
+    x, y, k = reals(n, -3, 3), zeros(n), np.arange(1, terms + 1)[:, None]
+    return Problem((n,), (256,), [x, y, i32(terms)], y, (np.sin(k * x.astype(float)) * np.cos(x) / k).sum(0), 1e-5)
+
+
+@case
+def digit_counts(n=1 << 18):
+    words, most = integers(n, 1 << 64, np.uint64), zeros(n, i32)
+    digits = words[:, None] >> np.arange(0, 64, 4, dtype=np.uint64) & 15
+    return Problem((n,), (256,), [words, most], most, np.max([(digits == digit).sum(1) for digit in range(16)], 0))

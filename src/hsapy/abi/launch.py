@@ -10,6 +10,7 @@ import enum
 from ctypes import Structure, c_uint32, c_uint64
 
 GROUP_LIMIT = 65536  # Group memory past this offset reads as 0 and ignores writes.
+GATHERING = 1
 SLACK = 4096  # Usable bytes before and after a slice's group memory and its private memory.
 
 
@@ -50,6 +51,7 @@ class Slice(Structure):
         ("base", c_uint64),  # During a whole-wave access, the first lane's address; otherwise 0.
         ("trap", c_uint64),  # After TRAPPED: a Trap, and two values that go with it.
         ("details", c_uint64 * 2),
+        ("addresses", c_uint32 * 64),  # If `base` is GATHERING, the lower half of each lane's address.
     )
 
 

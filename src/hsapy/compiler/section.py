@@ -81,11 +81,17 @@ class Section:
         self.memo = memo
 
     def either(
-        self, condition: str, kind: str, usual: Callable[[], list[str]], rare: Callable[[], list[str]]
+        self,
+        condition: str,
+        kind: str,
+        usual: Callable[[], list[str]],
+        rare: Callable[[], list[str]],
+        *,
+        likely: bool = True,
     ) -> list[str]:
         """The results, all of one type, of one of two pieces of code."""
         starts, ends, after, memo = (self.name(), self.name()), (self.name(), self.name()), self.name(), self.memo
-        self.do(f"br i1 {condition}, label {starts[0]}, label {starts[1]}, {LIKELY}")
+        self.do(f"br i1 {condition}, label {starts[0]}, label {starts[1]}" + f", {LIKELY}" * likely)
         results = []
         for start, end, write in zip(starts, ends, (usual, rare), strict=True):
             self.label(start)

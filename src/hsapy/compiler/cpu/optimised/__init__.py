@@ -4,8 +4,8 @@ from hsapy.compiler import llvm
 from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
-from hsapy.compiler.cpu.optimised.fallback import CONVENTION
 from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
+from hsapy.compiler.cpu.optimised.machines import MACHINES
 from hsapy.compiler.cpu.optimised.memory import ZEROS
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.cpu.optimised.values import Values
@@ -18,9 +18,6 @@ from hsapy.compiler.passes.layout import Layout, lanes_communicate, lay_out, pla
 from hsapy.compiler.passes.optimise import Observer, ignore, optimise, simplify
 from hsapy.compiler.passes.uniformity import mark_uniform
 
-_REGISTERS = {"x86-64-v3": (8, 16), "x86-64-v4": (16, 32), "aarch64": (4, 32)}  # The words in each, and how many.
-# LLVM would clear the upper halves of registers that a routine has to preserve; the entry does it instead.
-_FEATURES = {"x86-64-v3": "-vzeroupper", "x86-64-v4": "-vzeroupper,-prefer-256-bit", "aarch64": "+neon"}
 _PASSES = ("sroa", "simplify_cfg")  # Our own passes have done the rest.
 
 
@@ -39,11 +36,11 @@ def llvm_text(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None) 
 
 
 def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer) -> tuple[str, Layout, int]:
-    kernel = optimise(kernel, shape, observe)
+    machine, kernel = MACHINES[cpu], optimise(kernel, shape, observe)
     if lanes_communicate(kernel):
         lanes = kernel.wave_size
     else:
-        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, *_REGISTERS[cpu])
+        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, machine)
     layout = lay_out(shape, lanes)
     place_work_items(kernel, shape, layout)
     mark_uniform(kernel)
@@ -52,19 +49,14 @@ def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Ob
     suspending = split_at_suspensions(kernel, layout.waves)
     Flow(kernel)
     strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
-    body = Body(
-        kernel, Values(kernel, strides, 1 if cpu == "x86-64-v4" else 32, bool(suspending)), suspending, STATE_BYTES
-    )
+    body = Body(kernel, Values(kernel, strides, machine, bool(suspending)), suspending, STATE_BYTES)
     entry = Entry(body)
     lines = [
         ZEROS,
         "define i32 @entry(ptr %launch, ptr %slice) #0 {",
-        *entry.lines("" if cpu == "aarch64" else "call void @llvm.x86.avx.vzeroupper()"),
+        *entry.lines(machine.before_return),
         "}",
-        *(routine.define(name, CONVENTION, "#0") for routine, name in body.fallback.routines.items()),
-        f'attributes #0 = {{ nounwind noinline "target-features"="{_FEATURES[cpu]}" }}',
+        *(routine.define(name, machine.convention, "#0") for routine, name in body.fallback.routines.items()),
+        f'attributes #0 = {{ nounwind noinline "target-features"="{machine.features}" }}',
     ]
-    text = "\n".join(lines)
-    if cpu == "aarch64":  # There LLVM aborts on some functions that keep all registers.
-        text = text.replace(CONVENTION, "preserve_mostcc")
-    return text, layout, entry.wave_bytes
+    return "\n".join(lines), layout, entry.wave_bytes

@@ -16,6 +16,8 @@ from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.operation import Types
 from hsapy.compiler.section import Section
 
+_WRITTEN_AS_EFFECTS = (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE)
+
 
 class Body:
     """Effects and branches are written first; what they use is then written on demand.
@@ -74,7 +76,7 @@ class Body:
         bundles = find_bundles(block, self.values.strides)
         for value in block.values:
             if value in bundles:
-                self.memory.access(self.forms.section(Form(value, Aspect.VECTOR)), bundles[value])
+                self.memory.access(self.forms.section(Form(value, Aspect.RECORDS)), value, bundles[value])
             elif value.operation in (op.ATOMIC, op.COMPARE_SWAP, op.SERVICE):
                 form = Form(value, Aspect.VECTOR)
                 code = self.forms.section(form)
@@ -113,10 +115,13 @@ class Body:
 
     def _write_form(self, form: Form) -> None:
         value = form.value
-        if form.aspect <= Aspect.FIRST and value.operation in (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE):
-            return  # Written with the effects.
+        is_field = form.aspect is Aspect.VECTOR and value in self.memory.records.loaded
+        if form.aspect <= Aspect.FIRST and value.operation in _WRITTEN_AS_EFFECTS and not is_field:
+            return
         code = self.forms.section(form)
-        if form.aspect > Aspect.FIRST:
+        if is_field:
+            result = self.memory.records.field(code, value)
+        elif form.aspect > Aspect.FIRST:
             result = self.checks.compute(code, form)
         elif value.operation is op.PHI:
             result = self._phi(code, form)

@@ -37,6 +37,9 @@ class Bundle(NamedTuple):
     def fields(self) -> Fields:
         return Fields(self.bits, len(self.members), "volatile" if self.members[0].attribute.coherent else "")
 
+    def records_type(self, lanes: int) -> str:
+        return f"<{lanes * len(self.members)} x i{self.bits}>"
+
 
 def find_bundles(block: Block, strides: Strides) -> dict[Value, Bundle]:
     """Each load and store is in one bundle, which is filed under its first load or its last store."""

@@ -65,7 +65,7 @@ class Checks:
         bits = code.let(f"bitcast <{lanes} x i1> {self.values.booleans(code, vector)} to i{lanes}")
         return bits if lanes == 64 else code.let(f"zext i{lanes} {bits} to i64")
 
-    def _reduce(self, code: Section, vector: str, logic: str) -> str:
+    def reduce(self, code: Section, vector: str, logic: str) -> str:
         """Fold the vector to one register first, which is cheaper than collecting every bit."""
         values, lanes = self.values, self.values.lanes
         while lanes * values.mask_bits > 256:
@@ -80,11 +80,11 @@ class Checks:
         if self._is_decidable(mask):
             return code.let(f"xor i1 {self.surely(code, mask, False)}, true")
         if not self.strides.is_predictable(mask):
-            return self._reduce(code, self.values.vector(code, mask), "or")
+            return self.reduce(code, self.values.vector(code, mask), "or")
         full = self.surely(code, mask, True)
         agree = code.let(f"or i1 {full}, {self.surely(code, mask, False)}")
         return code.either(
-            agree, "i1", lambda: [full], lambda: [self._reduce(code, self.values.rare_vector(code, mask), "or")]
+            agree, "i1", lambda: [full], lambda: [self.reduce(code, self.values.rare_vector(code, mask), "or")]
         )[0]
 
     def _is_decidable(self, mask: Value) -> bool:
@@ -112,7 +112,7 @@ class Checks:
             return code.let(f"or i1 {answers[0]}, {answers[-1]}")
         if strides.is_predictable(mask):
             return self._compare(code, operation, mask.args, truth)
-        found = self._reduce(code, self.values.vector(code, mask), "and" if truth else "or")
+        found = self.reduce(code, self.values.vector(code, mask), "and" if truth else "or")
         return found if truth else code.let(f"xor i1 {found}, true")
 
     def _pattern(self, value: Value, by_rows: bool = False) -> Pattern:

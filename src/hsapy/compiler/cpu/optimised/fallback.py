@@ -2,16 +2,14 @@
 
 from hsapy.compiler.cpu.lanewise import Lanewise
 from hsapy.compiler.cpu.optimised import fields
-from hsapy.compiler.cpu.optimised.addresses import find_index
+from hsapy.compiler.cpu.optimised.addresses import find_index, scalar_part
 from hsapy.compiler.cpu.optimised.bundles import MOST_FIELDS, Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.gathers import ARRAY_BYTES, Gather
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.section import Section
 
-CONVENTION = "preserve_allcc"  # So that a call on a rare path costs the usual one no registers.
 SCRATCH = f"%scratch = alloca [{ARRAY_BYTES * (1 + MOST_FIELDS)} x i8], align 64"
 
 
@@ -19,6 +17,7 @@ class Fallback:
     def __init__(self, checks: Checks) -> None:
         self.checks = checks
         self.values = checks.values
+        self.convention = checks.values.machine.convention
         self.routines: dict[Gather | Lanewise, str] = {}
 
     def note_site(self, code: Section, value: Value, base: str | None = None) -> None:
@@ -36,25 +35,33 @@ class Fallback:
     def _take(self, code: Section, number: int, bits: int) -> str:
         return code.let(f"load {self.values.vector_type(bits)}, ptr {self._array(code, number)}, align 64")
 
-    def access(self, code: Section, bundle: Bundle, *, rare: bool) -> list[str]:
+    def access(self, code: Section, bundle: Bundle, *, rare: bool, records: str | None = None) -> list[str]:
+        """With `records`, the data are one vector of records: that one, if it is a store."""
         first, values = bundle.members[0], self.values
         if bundle.space == "private" or first.attribute.coherent:
             return [self.in_turn(code, first, rare=rare)][: first.operation is op.LOAD]
-        stores, mask = first.operation is op.STORE, first.args[-1]
-        terms, index, scale, is_signed = find_index(bundle.root, values.strides)
-        base = str(bundle.displacement)
-        for term, factor in terms:
-            base = code.let(f"add i64 {code.let(f'mul i64 {values.first(code, term)}, {signed(factor, 64)}')}, {base}")
-        self._put(code, 0, index, rare)
-        for number, member in enumerate(bundle.members if stores else (), 1):
-            self._put(code, number, member.args[1], False)
+        stores, mask, indexed = first.operation is op.STORE, first.args[-1], find_index(bundle.root, values.strides)
+        base, records_type = scalar_part(code, values, indexed, bundle.displacement), bundle.records_type(values.lanes)
+        self._put(code, 0, indexed.varying, rare)
+        if stores and records:
+            code.store(records_type, records, self._array(code, 1))
+        elif stores:
+            for number, member in enumerate(bundle.members, 1):
+                self._put(code, number, member.args[1], False)
+        where = indexed.varying.bits, indexed.signed, indexed.scale
         name = self._routine(
-            Gather(stores, bundle.space == "group", bundle.fields, index.bits, is_signed, scale, values.lanes)
+            Gather(stores, bundle.space == "group", bundle.fields, records is not None, *where, values.lanes)
         )
         bits = self.checks.rare_bits(code, mask) if rare else self.checks.bits(code, mask)
         self.note_site(code, first)
-        code.do(f"call {CONVENTION} void {name}(ptr %slice, i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory)")
-        return [] if stores else [self._take(code, number, bundle.bits) for number in range(1, len(bundle.members) + 1)]
+        code.do(
+            f"call {self.convention} void {name}(ptr %slice, i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory)"
+        )
+        if stores:
+            return []
+        if records is not None:
+            return [code.load(records_type, self._array(code, 1))]
+        return [self._take(code, number, bundle.bits) for number in range(1, len(bundle.members) + 1)]
 
     def in_turn(self, code: Section, value: Value, *, rare: bool) -> str:
         """Any masked operation."""
@@ -68,7 +75,7 @@ class Fallback:
             arrays = ", ".join(f"ptr {self._array(code, number)}" for number in range(4))
             name = self._routine(Lanewise.of(value, self.values.lanes))
             trapped = code.let(
-                f"call {CONVENTION} i1 {name}(ptr %launch, ptr %slice, ptr {memory}, i64 {bits}, {arrays})"
+                f"call {self.convention} i1 {name}(ptr %launch, ptr %slice, ptr {memory}, i64 {bits}, {arrays})"
             )
             if value.operation is op.TRAP or memory == "%private_memory":
                 code.do(f"br i1 {trapped}, label %trapped, label {(onward := code.name())}")

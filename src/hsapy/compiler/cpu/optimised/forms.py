@@ -19,6 +19,7 @@ from hsapy.compiler.section import Section
 class Aspect(IntEnum):
     """Of one value, each may be computed from those before it."""
 
+    RECORDS = -1  # Of a bundle of loads, as they lie in memory.
     VECTOR = 0
     FIRST = 1  # The first lane of a row.
     HOLDS = 2  # Whether the guessed pattern does.

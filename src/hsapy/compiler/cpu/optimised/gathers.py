@@ -21,6 +21,7 @@ class Gather(NamedTuple):
     stores: bool
     in_group: bool
     fields: Fields
+    as_records: bool  # Whether each lane's fields lie together in the scratch memory.
     index_bits: int
     signed: bool
     scale: int
@@ -139,8 +140,10 @@ class Gather(NamedTuple):
         code.do("br label %done")
 
     def _move_field(self, code: Section, lane: str, address: str, field: int) -> None:
-        kind, array = f"i{self.fields.bits}", code.at("%scratch", ARRAY_BYTES * (field + 1))
-        element, pointer = code.let(f"getelementptr {kind}, ptr {array}, i64 {lane}"), self._pointer(code, address)
+        kind, pointer = f"i{self.fields.bits}", self._pointer(code, address)
+        apart, together = (self.fields.size, self.fields.number) if self.as_records else (ARRAY_BYTES, 1)
+        array = code.at("%scratch", ARRAY_BYTES + field * apart)
+        element = code.let(f"getelementptr [{together} x {kind}], ptr {array}, i64 {lane}")
         if self.in_group:
             inside = code.let(f"icmp ule i64 {address}, {GROUP_LIMIT - self.fields.size}")
             pointer = code.let(f"select i1 {inside}, ptr {pointer}, ptr {element if self.stores else '@zeros'}")

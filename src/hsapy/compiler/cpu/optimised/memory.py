@@ -8,8 +8,10 @@ from hsapy.compiler.cpu.optimised.bundles import Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
+from hsapy.compiler.cpu.optimised.indexed import IndexedLoads
 from hsapy.compiler.cpu.optimised.pieces import Piece
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
+from hsapy.compiler.cpu.optimised.records import Records
 from hsapy.compiler.cpu.optimised.strides import Pattern
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
@@ -25,22 +27,54 @@ class Memory:
         self.strides = checks.strides
         self.fallback = fallback
         self.prefetcher = prefetcher
+        self.indexed = IndexedLoads(fallback)
+        self.records = Records(checks.values)
 
-    def access(self, code: Section, bundle: Bundle) -> None:
-        first = bundle.members[0]
+    def access(self, code: Section, holder: Value, bundle: Bundle) -> None:
+        """The holder is the member at whose place this happens."""
+        first, forms = bundle.members[0], self.values.forms
         pattern = self.strides.likely(bundle.root)
         if first.operation is op.LOAD and self.strides.uniform(first):
-            self.values.forms.define(code, Form(first, Aspect.FIRST), self._load_scalar(code, bundle))
-            return
-        if first.attribute.coherent and bundle.space == "global":  # Each lane's access has to be indivisible.
-            results = self.fallback.access(code, bundle, rare=False)
-        elif bundle.space == "private":
-            usable = pattern is not None and pattern.uniform and bundle.bits >= 32
-            results = self._private(code, bundle) if usable else self.fallback.access(code, bundle, rare=False)
+            forms.define(code, Form(first, Aspect.FIRST), self._load_scalar(code, bundle))
+        elif pattern and self._is_records(bundle, pattern):
+            self._records(code, holder, bundle)
         else:
-            results = self._whole(code, bundle, pattern) if pattern else self.fallback.access(code, bundle, rare=False)
-        for member, result in zip(bundle.members, results, strict=False):
-            self.values.forms.define(code, Form(member, Aspect.VECTOR), result)
+            for member, result in zip(bundle.members, self._fields(code, bundle, pattern), strict=False):
+                forms.define(code, Form(member, Aspect.VECTOR), result)
+
+    def _fields(self, code: Section, bundle: Bundle, pattern: Pattern | None) -> list[str]:
+        if bundle.space == "private":
+            if pattern and pattern.uniform and bundle.bits >= 32:
+                return self._private(code, bundle)
+        elif pattern and (bundle.space == "group" or not bundle.fields.volatile):  # Lanes may not be torn.
+            return self._whole(code, bundle, pattern)
+        elif self.indexed.suits(bundle):
+            return self.indexed.load(code, bundle)
+        return self.fallback.access(code, bundle, rare=False)
+
+    def _is_records(self, bundle: Bundle, pattern: Pattern) -> bool:
+        run = not pattern.by_rows and bundle.fields.is_run(Piece("", pattern.offsets))
+        return run and len(bundle.members) > 1 and bundle.space != "group"
+
+    def _records(self, code: Section, holder: Value, bundle: Bundle) -> None:
+        first, kind = bundle.members[0], bundle.records_type(self.values.lanes)
+        data = (
+            self.records.of(code, [member.args[1] for member in bundle.members]) if first.operation is op.STORE else ""
+        )
+
+        def whole() -> list[str]:
+            self.fallback.note_site(code, first, self._start(code, bundle))
+            if not data:
+                return [code.load(kind, self._pointer(code, bundle))]
+            code.store(kind, data, self._pointer(code, bundle))
+            return []
+
+        usual = code.both(self.checks.holds(code, bundle.root), self.checks.surely(code, first.args[-1], True))
+        for result in code.either(
+            usual, kind, whole, lambda: self.fallback.access(code, bundle, rare=True, records=data)
+        ):
+            self.records.note_load(holder, bundle.members)
+            self.values.forms.define(code, Form(holder, Aspect.RECORDS), result)
 
     def _start(self, code: Section, bundle: Bundle, row: int = 0) -> str:
         first = self.values.first(code, bundle.root, row)

@@ -1,6 +1,7 @@
 """Values as LLVM scalars and vectors."""
 
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Forms
+from hsapy.compiler.cpu.optimised.machines import Machine
 from hsapy.compiler.cpu.optimised.strides import Pattern, Strides
 from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
@@ -16,14 +17,18 @@ _DIVISIONS = (ar.UDIV, ar.SDIV, ar.UREM, ar.SREM)
 class Values:
     """Floats are kept as integers. A mask's lanes have `mask_bits` bits, all set or all clear."""
 
-    def __init__(self, kernel: Kernel, strides: Strides, mask_bits: int, suspends: bool) -> None:
+    def __init__(self, kernel: Kernel, strides: Strides, machine: Machine, suspends: bool) -> None:
         self.strides = strides
         self.layout = strides.layout
         self.lanes = strides.layout.lanes
-        self.mask_bits = mask_bits
+        self.machine = machine
+        self.mask_bits = machine.mask_bits
+        self.record_fields: dict[Value, int] = {}
         self.forms = Forms(kernel, self.type_of, suspends)
 
     def type_of(self, form: Form) -> str:
+        if form.aspect is Aspect.RECORDS:
+            return f"<{self.lanes * self.record_fields[form.value]} x i{form.value.bits}>"
         if form.aspect is Aspect.VECTOR:
             return self.vector_type(form.value.bits)
         return f"i{form.value.bits if form.aspect is Aspect.FIRST else 64 if form.aspect is Aspect.BITS else 1}"

@@ -6,6 +6,8 @@ mostly follows indices is quickest with one lane.
 
 import math
 
+from hsapy.compiler.cpu.optimised.addresses import follows_data
+from hsapy.compiler.cpu.optimised.machines import Machine
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.ir import Access, Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
@@ -15,9 +17,10 @@ from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow, Loop
 from hsapy.compiler.passes.layout import lay_out, row_length
 
-_MOST_VECTORS = 2400  # Machine instructions for all varying operations, beyond which LLVM gets slow.
+_MOST_VECTORS = 4000  # Machine instructions for all varying operations, beyond which LLVM gets slow.
 _ACCESS_SIZE = 4  # In operations, with its rare path.
 _TURNS = 16  # Taken for every loop.
+_MOST_CHAINS = 8
 _BUSY_SHARE = 0.55  # Of the lanes in a divergent loop.
 
 # Rough cycles for one work-item.
@@ -25,6 +28,7 @@ _SCALAR_OPERATION = 0.3
 _SCALAR_BRANCH = 0.7
 _SCALAR_SUSPENSION = 6
 _VECTOR_OPERATION = 0.4  # For a register's worth.
+_GATHER = 1.5
 _LANE_BY_LANE = 2.2
 _SLOW = {ar.FDIV: 10, ar.FSQRT: 14, ar.UDIV: 25, ar.SDIV: 25, ar.UREM: 25, ar.SREM: 25}  # As so many operations.
 
@@ -37,9 +41,12 @@ def widest(kernel: Kernel, shape: Shape) -> int:
     return min(1 << (items - 1).bit_length(), kernel.wave_size)
 
 
-def choose_lanes(kernel: Kernel, shape: Shape, vector_lanes: int, registers: int) -> int:
-    """`vector_lanes` words fit a register."""
+def choose_lanes(kernel: Kernel, shape: Shape, machine: Machine) -> int:
+    vector_lanes, registers = machine.vector_words, machine.registers
     most = min(4 * vector_lanes, widest(kernel, shape), max(4 * (row_length(shape) or 64), vector_lanes))
+    items = math.prod(shape.group_size)
+    if items < 4 * most and items % most and items % (most // 2) == 0:
+        most //= 2  # Rather than leave half a wave empty.
     flow = Flow(kernel)
     strides = Strides(kernel, lay_out(shape, most), Facts(kernel.wave_size, shape.group_size))
     if most == 1 or _scalar_cost(flow) < _vector_cost(flow, strides, min(vector_lanes, most)):
@@ -65,7 +72,7 @@ def _size(value: Value) -> int:
 
 
 def _scalar_cost(flow: Flow) -> float:
-    total = 0.0
+    turn_costs: dict[Loop | None, float] = {}
     for block in flow.blocks:
         cost = _SCALAR_BRANCH * bool(block.condition)
         for value in block.values:
@@ -73,8 +80,10 @@ def _scalar_cost(flow: Flow) -> float:
                 cost += _SCALAR_SUSPENSION
             elif not value.uniform or flow.loop_of[block]:
                 cost += _SCALAR_OPERATION * _SLOW.get(value.operation, 1)
-        total += cost * _TURNS ** (loop.depth if (loop := flow.loop_of[block]) else 0)
-    return total
+        turn_costs[flow.loop_of[block]] = turn_costs.get(flow.loop_of[block], 0) + cost
+    return sum(
+        max(cost, _recurrence(flow, loop)) * _TURNS**loop.depth if loop else cost for loop, cost in turn_costs.items()
+    )
 
 
 def _vector_cost(flow: Flow, strides: Strides, vector_lanes: int) -> float:
@@ -83,18 +92,32 @@ def _vector_cost(flow: Flow, strides: Strides, vector_lanes: int) -> float:
         cost = 0.0
         for value in block.values:
             if isinstance(value.attribute, Access) and (value.attribute.atomic or not strides.likely(value.args[0])):
-                cost += _LANE_BY_LANE if _is_scattered(value.args[0]) else _LANE_BY_LANE / 2
+                each = _GATHER if value.operation is op.LOAD and value.bits == 32 else _LANE_BY_LANE
+                cost += each if follows_data(value.args[0]) else each / 2
             elif not strides.likely(value):
                 cost += _VECTOR_OPERATION * _SLOW.get(value.operation, 1) * max(_words(value), 1) / vector_lanes
         total += cost * _weight(flow.loop_of[block], strides)
     return total
 
 
-def _is_scattered(address: Value, depth: int = 12) -> bool:
-    """Whether it follows data. An address that follows only ids often turns out to be a run."""
-    if address.uniform or address.operation is op.LOCAL_ID:
-        return False
-    return address.operation.kind != "pure" or not depth or any(_is_scattered(arg, depth - 1) for arg in address.args)
+def _recurrence(flow: Flow, loop: Loop) -> float:
+    """The longest chain of latencies from one turn's value to the next turn's."""
+    values, longest = [value for block in flow.members(loop) for value in (*block.phis, *block.values)], 0.0
+    for phi in [phi for phi in loop.header.phis if not phi.uniform and phi.bits > 1][:_MOST_CHAINS]:
+        ready = {phi: 0.0}
+        for value in values:
+            if value is not phi and (
+                starts := [ready[arg] for arg in value.args[: -1 if value.operation.masked else None] if arg in ready]
+            ):
+                ready[value] = max(starts) + _latency(value)
+        longest = max(longest, *(ready.get(arg, 0.0) for arg in phi.args))
+    return longest
+
+
+def _latency(value: Value) -> int:
+    if value.operation is op.PHI or (value.bits == 1 and all(arg.bits == 1 for arg in value.args)):
+        return 0
+    return _SLOW.get(value.operation) or (5 if value.operation is op.LOAD else 4 if value.operation.makes_float else 1)
 
 
 def _weight(loop: Loop | None, strides: Strides) -> float:

@@ -56,6 +56,8 @@ def masked_bits(r: Rewriter, value: Value) -> Value | None:
         return None
     if not r.facts[a].possible & ~b.attribute:
         return a
+    if value.bits == 64 and b.attribute == ones(32):
+        return r.resize(r.low(a), 64)
     match a:
         case Value(ar.AND, (x, Value(op.CONSTANT) as inner)):
             return r.and_(x, r.and_(inner, b))
@@ -108,7 +110,7 @@ def widths(r: Rewriter, value: Value) -> Value | None:
             return r.resize(a, bits)
         case Value(ar.ZEXT | ar.SEXT as extend, (Value(inner, (a,)),)) if inner in (extend, ar.ZEXT):
             return r.pure(inner, bits, (a,))
-        case Value(ar.ZEXT, (Value(ar.TRUNC, (a,)) as cut,)) if a.bits == bits:
+        case Value(ar.ZEXT, (Value(ar.TRUNC, (a,)) as cut,)) if a.bits == bits and cut.bits < 32:
             return r.and_(a, ones(cut.bits))
         case Value(ar.HIGH, (Value(ar.PACK, (_, high)),)):
             return high

@@ -19,7 +19,7 @@ from cython cimport address, bint, cast, declare, sizeof"""
 _SCALARS = {f"{kind}{bits}": f"{c}{bits}_t" for kind, c in (("u", "uint"), ("i", "int")) for bits in (8, 16, 32, 64)}
 _SCALARS |= {"int": "int64_t", "bool": "bint", "None": "void"}
 _POINTERS = {"bytes": "char*", "Raw": "void*"}
-_INTRINSICS = ("address", "array_at", "at", "blank", "nth", "raw", "sizeof", "word")
+_INTRINSICS = ("address", "array_at", "at", "blank", "field", "nth", "raw", "sizeof", "word")
 
 
 class DialectError(Exception):
@@ -225,7 +225,8 @@ class _BodyRewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         """Cython would infer a Python object."""
-        return ast.Call(ast.Name("cast"), [ast.Name("bint"), self.generic_visit(node)], [])
+        self.generic_visit(node)
+        return ast.Call(ast.Name("cast"), [ast.Name("bint"), node], [])
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         node.annotation = ast.Name(self._translation.c_type(node.annotation))
@@ -251,7 +252,7 @@ class _BodyRewriter(ast.NodeTransformer):
                 return self._cast(ast.Subscript(ast.Name("Array"), kind), value)
             case ast.Call(ast.Name("raw"), [value]):
                 return self._cast(ast.Name("Raw"), value)
-            case ast.Call(ast.Name("word"), [value]):
+            case ast.Call(ast.Name("word" | "field"), [value]):
                 return self._cast(ast.Name("u64"), value)
         return self.generic_visit(node)
 

@@ -28,9 +28,9 @@ _CAUSES = {
     Cause.GROUP_SIZE: "a work-group of {packet.workgroup_size_x} x {packet.workgroup_size_y} x "
     "{packet.workgroup_size_z} is more than the agent allows",
     Cause.GRID_SIZE: "the grid has too many work-groups to count",
-    Cause.GROUP_MEMORY: f"{{packet.group_segment_size}} bytes of group memory are more than the {GROUP_LIMIT} there are",
+    Cause.GROUP_MEMORY: f"{{packet.group_segment_size}} bytes of group memory are over the limit of {GROUP_LIMIT}",
     Cause.PRIVATE_MEMORY: "{packet.private_segment_size} bytes of private memory are too many for a work-item",
-    Cause.KERNEL: "the kernel object {packet.kernel_object:#x} could not be loaded; is its executable frozen and alive?",
+    Cause.KERNEL: "the kernel object {packet.kernel_object:#x} cannot be loaded; is its executable frozen?",
     Cause.AGENT_DISPATCH_TYPE: "agent dispatch type {request.type} is neither 0 (nothing) nor 1 (steal a signal)",
     Cause.DISPATCH_NUMBER: "dispatch {request.arg[0]} has not been launched, or was too long ago",
     Cause.RETURN_ADDRESS: "the return address {request.return_address:#x} cannot be written",

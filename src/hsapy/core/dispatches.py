@@ -4,25 +4,26 @@ from typing import Final
 
 from ..abi.amd.system import AmdStatus
 from ..abi.hsa.packets import KernelDispatchPacket
+from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
 from ..abi.launch import GROUP_LIMIT, Launch, Outcome, Service, Trap
 from ..abi.records import Cause, Failure, LoadedCode
 from .agents import Agent
-from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blank, memcpy, memset, raw, sizeof, u32, u64
-from .c import word
+from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blank, free, memcpy, memset, raw, sizeof
+from .c import u32, u64, word
 from .failures import fail, note_fault
 from .groups import run_groups
 from .guards import FAULTED
 from .history import remember_dispatch, remember_end
 from .jobs import Job
-from .kernels import Variant, drop_variant, note_work
+from .kernels import Variant, drop_variant, hold_variant, note_work
 from .lists import Link, List, append, take
 from .memory import core_allocate, round_up
 from .queue_state import Queue, is_profiled, resume_queue, ring_again
 from .signals import Signal, drop_signal, hold_signal, is_signal
 from .tasks import Task
 from .threads import NEVER, core_timestamp
-from .watches import check_signals, complete_timed, lock, notify, unlock
+from .watches import Watch, aim, check_signals, complete_timed, lock, notify, start_watch, stop_watch, unlock
 
 
 PRIVATE_LIMIT: Final = 2**24
@@ -38,6 +39,7 @@ class Dispatch(Struct):
     queue: Queue
     agent: Agent
     variant: Variant
+    loading: Inline[Watch]
     completion: Signal
     number: u64
     began: int
@@ -78,7 +80,7 @@ def find_flaw(launch: Launch, agent: Agent) -> u32:
 
 
 def count_groups(launch: Launch) -> u64:
-    return word(launch.group_count[0]) * launch.group_count[1] * launch.group_count[2]
+    return word(launch.group_count[0]) * word(launch.group_count[1]) * word(launch.group_count[2])
 
 
 def shape_of(launch: Launch) -> u64:
@@ -91,18 +93,19 @@ def shape_of(launch: Launch) -> u64:
 
 
 def start_dispatch(queue: Queue, packet: KernelDispatchPacket, launch: Launch) -> bool:
-    """It takes over `queue.variant`."""
+    """Gives whether there was memory for it."""
     dispatch = at(Dispatch, take(spare_dispatches.last))
     if not dispatch:
         dispatch = at(Dispatch, core_allocate(sizeof(Dispatch)))
-    if not dispatch:
+    variant = hold_variant(packet.kernel_object, shape_of(launch)) if dispatch else NULL
+    if not variant:
+        free(dispatch)
         return False
     memcpy(dispatch.packet, packet, sizeof(KernelDispatchPacket))
     memcpy(dispatch.launch, launch, sizeof(Launch))
     dispatch.queue = queue
     dispatch.agent = queue.agent
-    dispatch.variant = queue.variant
-    queue.variant = NULL
+    dispatch.variant = variant
     dispatch.completion = hold_signal(at(Signal, packet.completion_signal))
     dispatch.number = remember_dispatch(address(dispatch.completion))
     dispatch.began = core_timestamp() if is_profiled(queue) else 0
@@ -110,12 +113,29 @@ def start_dispatch(queue: Queue, packet: KernelDispatchPacket, launch: Launch) -
     dispatch.launch.kernarg = packet.kernarg_address
     dispatch.launch.queue = word(queue)
     dispatch.launch.dispatch_id = queue.next_packet
-    dispatch.launch.symbols = dispatch.variant.code.symbols
     dispatch.launch.service = word(raw(serve_kernel))
     append(queue.dispatches, dispatch.link, dispatch)
     set_up_job(dispatch)
-    queue.agent.start(dispatch.job)
+    dispatch.loading.owner = dispatch
+    if variant.code:
+        begin_dispatch(dispatch.loading)
+    else:
+        aim(dispatch.loading, variant.loading, SignalCondition.EQ, 0)
+        start_watch(dispatch.loading, begin_dispatch, dispatch)
     return True
+
+
+def begin_dispatch(loading: Watch) -> None:
+    dispatch = at(Dispatch, loading.owner)
+    if dispatch.variant.code:
+        dispatch.launch.symbols = dispatch.variant.code.symbols
+        dispatch.agent.start(dispatch.job)
+        return
+    failure = blank(Failure)
+    name_dispatch(failure, dispatch)
+    failure.cause = Cause.KERNEL
+    failure.status = dispatch.variant.status
+    fail(dispatch.queue, failure)
 
 
 def set_up_job(dispatch: Dispatch) -> None:
@@ -191,11 +211,15 @@ def note_chunk(job: Job, task: Task, outcome: u32, groups: u64, time: int) -> No
         note_work(dispatch.variant, groups, time, job.total - job.claimed)
 
 
-def fail_dispatch(dispatch: Dispatch, task: Task, outcome: u32) -> None:
-    failure = blank(Failure)
+def name_dispatch(failure: Failure, dispatch: Dispatch) -> None:
     memcpy(failure.packet, dispatch.packet, sizeof(KernelDispatchPacket))
     failure.packet_id = dispatch.launch.dispatch_id
     failure.shape = dispatch.variant.shape
+
+
+def fail_dispatch(dispatch: Dispatch, task: Task, outcome: u32) -> None:
+    failure = blank(Failure)
+    name_dispatch(failure, dispatch)
     failure.optimised = task.code.optimised
     failure.group = task.slice.next
     failure.site = task.slice.site
@@ -225,6 +249,7 @@ def end_dispatch(job: Job) -> None:
     dispatch = at(Dispatch, job)
     if not job.cancelled:
         complete_timed(dispatch.completion, dispatch.began)
+    stop_watch(dispatch.loading)
     remember_end(dispatch.number)
     drop_signal(dispatch.completion)
     drop_variant(dispatch.variant)

@@ -9,8 +9,8 @@ from ..abi.amd.system import AmdStatus, Event, EventType, MemoryFaultReason
 from ..abi.hsa.system import Status
 from ..abi.records import Failure
 from .bridge import ask
-from .c import NULL, Array, Inline, Raw, Struct, abort, address, at, atomic_swap, blank, call, dprintf, free, memcpy
-from .c import pthread_self, sizeof, u32, u64, word
+from .c import NULL, Array, Inline, Raw, Struct, abort, address, at, atomic_swap, blank, call, dprintf, field, free
+from .c import memcpy, pthread_self, sizeof, u32, u64, word
 from .guards import Guard
 from .memory import core_allocate
 from .queue_state import Queue, drop_queue, outwait_jobs, stop_queue
@@ -117,8 +117,8 @@ def announce(failure: Failure) -> bool:
     if failure.status != AmdStatus.ERROR_MEMORY_FAULT:
         return False
     event = blank(Event)
-    event.event_type = EventType.MEMORY_FAULT_EVENT
-    event.memory_fault.agent = failure.agent
+    event.event_type = field(EventType.MEMORY_FAULT_EVENT)
+    event.memory_fault.agent = field(failure.agent)
     event.memory_fault.virtual_address = failure.address
     reason = MemoryFaultReason.READ_ONLY if failure.protected else MemoryFaultReason.PAGE_NOT_PRESENT
     event.memory_fault.fault_reason_mask = reason

@@ -123,7 +123,7 @@ def claim_task(job: Job, worker_count: int) -> Task:
         job.claimed = task.slice.end
     job.running += 1
     file_job(job)
-    if fresh and job.claimed == job.total and job.on_launched:
+    if fresh and job.claimed == job.total and job.on_launched != NULL:
         job.on_launched(job)
     return task
 

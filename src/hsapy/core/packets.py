@@ -8,12 +8,11 @@ from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
 from ..abi.launch import Launch
 from ..abi.records import Cause, Failure
-from .c import NULL, address, at, atomic_load, atomic_release, blank, memcpy, nth, sizeof, u32, u64, word
-from .dispatches import count_groups, find_flaw, is_launching, read_geometry, shape_of, start_dispatch
+from .c import address, at, atomic_load, atomic_release, blank, memcpy, nth, sizeof, u32, word
+from .dispatches import count_groups, find_flaw, is_launching, read_geometry, start_dispatch
 from .failures import fail
 from .helpers import write_safely
 from .history import memo_of, remember_dispatch, remember_end, steal_signal
-from .kernels import hold_variant
 from .queue_state import BARRIER_SIGNALS, Queue, is_profiled, packet_at, stop_waiting, type_of_packet
 from .signals import Signal, is_signal
 from .threads import core_timestamp
@@ -106,8 +105,8 @@ def process_dispatch(queue: Queue, packet: KernelDispatchPacket) -> bool:
         completion = at(Signal, packet.completion_signal)
         remember_end(remember_dispatch(address(completion)))
         return finish_packet(queue)
-    if not queue.width or not load_kernel(queue, packet.kernel_object, shape_of(launch)):
-        return False
+    if not queue.width:
+        return False  # Until its mask enables a compute unit.
     if not start_dispatch(queue, packet, launch):
         return refuse(queue, Status.ERROR_OUT_OF_RESOURCES, Cause.OUT_OF_MEMORY)
     release_slot(queue)
@@ -122,21 +121,6 @@ def status_of_flaw(cause: u32) -> u32:
     return Status.ERROR_OUT_OF_RESOURCES if cause == Cause.PRIVATE_MEMORY else Status.ERROR_INVALID_ARGUMENT
 
 
-def load_kernel(queue: Queue, kernel_object: u64, shape: u64) -> bool:
-    """Gives whether `queue.variant` is ready. If it is still loading, the queue waits for it."""
-    stop_waiting(queue)
-    if not queue.variant:
-        queue.variant = hold_variant(kernel_object, shape)
-    if not queue.variant:
-        return refuse(queue, Status.ERROR_OUT_OF_RESOURCES, Cause.OUT_OF_MEMORY)
-    if queue.variant.status:
-        return refuse(queue, queue.variant.status, Cause.KERNEL)
-    if not queue.variant.code:
-        depend_on(queue, queue.variant.loading, SignalCondition.EQ, 0)
-        watch_dependencies(queue)
-    return queue.variant.code != NULL
-
-
 def depend_on(queue: Queue, signal: Signal, condition: u32, value: int) -> Watch:
     watch = nth(queue.dependencies, queue.dependency_count)
     queue.dependency_count += 1
@@ -144,19 +128,15 @@ def depend_on(queue: Queue, signal: Signal, condition: u32, value: int) -> Watch
     return watch
 
 
-def watch_dependencies(queue: Queue) -> None:
-    for index in range(queue.dependency_count):
-        watch = nth(queue.dependencies, index)
-        if not watch.met and not watch.started:
-            start_watch(watch, process_packets, queue)
-
-
 def finish_barrier(queue: Queue, needs_only_one: bool) -> bool:
     met = 0
     for index in range(queue.dependency_count):
         met += is_met(nth(queue.dependencies, index))
     if met < queue.dependency_count and not (met and needs_only_one):
-        watch_dependencies(queue)
+        for index in range(queue.dependency_count):
+            watch = nth(queue.dependencies, index)
+            if not watch.met and not watch.started:
+                start_watch(watch, process_packets, queue)
         return False
     stop_waiting(queue)
     return finish_packet(queue)

@@ -4,7 +4,7 @@ from ..abi.amd.queue_layout import QueueProperties
 from ..abi.amd.queues import ProfilingDispatchTime
 from ..abi.hsa.system import Status
 from .agents import find_kernel_agent
-from .c import Array, i32, u32, u64, u8
+from .c import Array, field, i32, u32, u64, u8
 from .copy_engines import copies
 from .queue_state import Queue, check_queue
 from .signals import Signal, is_signal
@@ -14,7 +14,7 @@ def hsa_amd_profiling_set_profiler_enabled(queue: Queue, enable: i32) -> u32:
     status = check_queue(queue)
     if not status:
         others = queue.public.queue_properties & ~QueueProperties.ENABLE_PROFILING
-        queue.public.queue_properties = others | QueueProperties.ENABLE_PROFILING if enable else others
+        queue.public.queue_properties = field(others | QueueProperties.ENABLE_PROFILING if enable else others)
     return status
 
 

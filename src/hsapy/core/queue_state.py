@@ -6,9 +6,8 @@ from ..abi.amd.queue_layout import AmdQueue, QueueProperties
 from ..abi.hsa.packets import KernelDispatchPacket, PacketType
 from ..abi.hsa.system import Status
 from .agents import Agent
-from .c import NULL, Array, Inline, Struct, address, at, atomic_load, blank, free, nth, u32, u64, u8, word
+from .c import Array, Inline, Struct, address, at, atomic_load, blank, free, nth, u32, u64, u8, word
 from .jobs import Job, cancel_job
-from .kernels import Variant, drop_variant
 from .lists import List, append, unlink
 from .memory import Slab, is_taken_slot, return_slot
 from .signals import Signal, drop_signal
@@ -38,7 +37,6 @@ class Queue(Struct):
     bell: Inline[Watch]
     dependencies: Annotated[Array[Inline[Watch]], BARRIER_SIGNALS]
     dependency_count: int  # Not 0 while the next packet waits for signals.
-    variant: Variant  # Of the next packet, while it loads.
     unit_mask: Annotated[Array[u32], UNIT_MASK_WORDS]
     width: int  # How many workers that mask is worth.
     next_unit: u32
@@ -119,9 +117,6 @@ def stop_queue(queue: Queue) -> None:
     unlink(queue.resumption.link)
     stop_watch(queue.bell)
     stop_waiting(queue)
-    if queue.variant:
-        drop_variant(queue.variant)
-        queue.variant = NULL
     link = queue.dispatches.first
     while link:
         job = at(Job, link.member)

@@ -9,7 +9,7 @@ from ..abi.hsa.system import Status
 from .agents import Agent, find_agent
 from .bridge import ask
 from .c import NULL, Array, Inline, address, aligned_alloc, array_at, at, atomic_add, atomic_cas, atomic_load
-from .c import atomic_release, count_ones, free, memset, nth, pthread_self, sched_yield, sizeof, u32, u64, word
+from .c import atomic_release, count_ones, field, free, memset, nth, pthread_self, sched_yield, sizeof, u32, u64, word
 from .memory import PAGE, round_up, slab_slot, take_zeroed_slot
 from .packets import process_packets
 from .queue_state import UNIT_MASK_WORDS, Queue, check_agent_queue, check_queue, drop_queue, outwait_jobs, queues
@@ -89,16 +89,16 @@ def new_ring(size: u64) -> Array[Inline[KernelDispatchPacket]]:
 
 def describe_queue(queue: Queue, kind: u32, features: u32) -> None:
     public = queue.public
-    public.hsa_queue.type = kind
+    public.hsa_queue.type = field(kind)
     public.hsa_queue.features = features
     public.hsa_queue.base_address = word(queue.packets)
-    public.hsa_queue.doorbell_signal = word(queue.doorbell)
+    public.hsa_queue.doorbell_signal = field(queue.doorbell)
     public.hsa_queue.size = queue.size
     public.hsa_queue.id = queues.created
     queues.created += 1
     public.read_dispatch_id_field_base_byte_offset = word(address(public.read_dispatch_id)) - word(public)
-    public.queue_properties = QueueProperties.IS_PTR64
-    public.queue_inactive_signal = word(queue.error)
+    public.queue_properties = field(QueueProperties.IS_PTR64)
+    public.queue_inactive_signal = field(queue.error)
 
 
 def attach_to_agent(queue: Queue, agent: Agent) -> None:

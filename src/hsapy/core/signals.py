@@ -4,7 +4,7 @@ from typing import Final
 
 from ..abi.amd.signal_layout import AmdSignal, SignalKind
 from .c import MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, MAP_SHARED, NULL, PROT_READ, PROT_WRITE, Inline
-from .c import Struct, address, at, blank, close, i32, memset, mmap, raw, sizeof, u32, u64, u8, word
+from .c import Struct, address, at, blank, close, field, i32, memset, mmap, raw, sizeof, u32, u64, u8, word
 from .lists import Link, List
 from .memory import PAGE, Slab, is_taken_slot, open_slab, return_slot, slab_slot, take_slot, take_zeroed_slot
 
@@ -53,7 +53,7 @@ def new_signal(value: int) -> Signal:
 
 
 def set_up_signal(signal: Signal, value: int) -> None:
-    signal.public.kind = SignalKind.USER
+    signal.public.kind = field(SignalKind.USER)
     signal.public.value = value
 
 

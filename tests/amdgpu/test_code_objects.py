@@ -6,12 +6,13 @@ import random
 import re
 
 import pytest
-from amd_toolchain import compile_c, run_tool
+from amd_toolchain import compile_c, run_tool, translated
 from elftools.elf.elffile import ELFFile
 
 from hsapy.compiler.amdgpu.disassemble import disassemble
 from hsapy.compiler.amdgpu.objects.bundles import code_objects, code_objects_for
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError
+from hsapy.compiler.amdgpu.objects.lines import with_source_line
 from hsapy.compiler.amdgpu.translate import translate
 from hsapy.compiler.jobs import CompileError, Source
 
@@ -126,3 +127,15 @@ def test_the_listing_agrees_with_llvm(tmp_path):
 
     assert rows(ours) == rows(theirs) != []
     assert "\nhelper:\n" in ours and "\nscale:  // kernel: wave64, 40 group bytes" in ours
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_site_is_traced_to_its_source_line(version):
+    text = """#line 40 "folder/fill.c"
+        __attribute__((amdgpu_kernel)) void fill(int *out) {
+            *out = 1;
+        }"""
+    code, plain = compile_c(text, "-O2", f"-gdwarf-{version}"), compile_c(text, "-O2")
+    (store,) = (site for site in translated(code, "fill").sites if "_store_" in site.text)
+    assert with_source_line(code, store)[2:] == ("folder/fill.c", 41, 18)
+    assert with_source_line(plain, store) == store

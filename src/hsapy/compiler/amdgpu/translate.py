@@ -77,6 +77,7 @@ class _Translator:
             returns = [(block, self._returns(b, mode)) for b in self.shared.values() for mode, block in b.exits.items()]
         for block, cases in returns:
             w.enter(block)
+            w.site = block.site
             self._dispatch(w.get(self.return_address), cases)
 
     def _block(self, body: _Body, address: int, mode: int) -> Block:
@@ -162,6 +163,7 @@ class _Translator:
         if jump.returns and body.function.entry not in w.program.copied:
             if w.mode not in body.exits:
                 body.exits[w.mode] = w.new_block()
+                body.exits[w.mode].site = w.site
             w.set(self.return_address, target)
             w.settle()
             w.switch(w.sub(target, w.symbol(0)), cases, body.exits[w.mode])

@@ -137,7 +137,13 @@ def _site(loaded: LoadedKernel, failure: Failure) -> Site | None:
         sites = service.compile(job_for(loaded.kernel.source, bool(failure.optimised), failure.shape)).sites
     except CompileError:
         return None
-    return sites[failure.site] if failure.site < len(sites) else None
+    if failure.site >= len(sites):
+        return None
+    if loaded.kernel.source.language != "amdgpu":
+        return sites[failure.site]
+    from ..compiler.amdgpu.objects.lines import with_source_line
+
+    return with_source_line(loaded.kernel.source.code, sites[failure.site])
 
 
 def _place(site: Site) -> list[str]:

@@ -87,7 +87,7 @@ def call_service(function: HostFunction, e: Emitter, *operands: Item) -> Item:
     ticket = b.atomic("global", "add", write_index, b.constant(64, 1), system=True)
     slot = b.and_(ticket, SERVICE_SLOTS - 1)
     turn = b.add(b.add(mailbox, 8 * MAILBOX_HEADER_WORDS), b.mul(slot, 8 * MAILBOX_SLOT_WORDS))
-    answered, answer = b.add(turn, 8), b.add(turn, 16)
+    answered, answer, failed = (b.add(turn, 8 * word) for word in range(1, MAILBOX_SLOT_WORDS))
     sent, done, result = Variable(1), Variable(1), Variable(64)
     for variable in (sent, done, result):
         b.set(variable, 0)
@@ -100,6 +100,7 @@ def call_service(function: HostFunction, e: Emitter, *operands: Item) -> Item:
             b.set(sent, 1)
         with b.when(b.eq(b.load("global", 64, answered, coherent=True), b.add(ticket, 1))):
             b.fence("system")
+            e.throw(b.ne(b.load("global", 64, failed, coherent=True), 0), RuntimeError, "a service failed")
             b.set(result, b.load("global", 64, answer, coherent=True))
             b.store("global", turn, b.add(ticket, SERVICE_SLOTS), coherent=True)
             b.set(done, 1)

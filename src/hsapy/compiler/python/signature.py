@@ -14,10 +14,11 @@ import numpy as np
 PRINT_BYTES = 64 << 20
 
 # A service's mailbox holds the addresses of its queue's write index, of the ring and of the doorbell; then for
-# each slot of the ring the packet number whose turn it is, the last one answered plus 1, and the answer.
+# each slot of the ring the packet number whose turn it is, the last one answered plus 1, the answer, and
+# whether the function raised.
 SERVICE_SLOTS = 256
 MAILBOX_HEADER_WORDS = 3
-MAILBOX_SLOT_WORDS = 3
+MAILBOX_SLOT_WORDS = 4
 
 
 class NumberType(NamedTuple):

@@ -14,7 +14,7 @@ from ..errors import HsaError
 from .model import CodeObject
 
 # The module that reads each language. It has `read(payload: bytes) -> CodeObject`, which raises `malformed(...)`.
-READERS: dict[str, str] = {"hsail": ".hsail"}
+READERS: dict[str, str] = {"hsail": ".hsail", "ir": ".ir"}
 
 MAGIC = b"\x89hsapy\r\n"
 VERSION = 1

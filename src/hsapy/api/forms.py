@@ -1,0 +1,161 @@
+"""What Python kernels and loaded kernels share: the shape of a launch, and calls that wait."""
+
+import ctypes
+import math
+import operator
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from hsapy.abi.hsa.packets import KernelDispatchPacket, PacketType
+from hsapy.abi.launch import GROUP_LIMIT
+from hsapy.api import agents, library, native
+from hsapy.api.agents import Agent
+from hsapy.api.executables import Code
+from hsapy.api.rings import Ring, header
+from hsapy.api.signals import LONGEST_SLICE_NS, Signal
+
+Extent = int | Sequence[int]
+GROUP_ITEMS = 1024
+_DEFAULT_ITEMS, _DEFAULT_ROW = 256, 64
+_RECENT_FORMS = 8
+_CHANNEL_SIZE = 64
+
+
+class Geometry(NamedTuple):
+    grid: tuple[int, ...]  # Three of each.
+    group: tuple[int, ...]
+    dimensions: int
+
+
+def extent(given: Any, what: str, least: int, most: int) -> tuple[int, ...]:
+    try:
+        sizes = tuple(map(operator.index, given if isinstance(given, tuple | list) else [given]))
+    except TypeError:
+        raise TypeError(f"{what} must be an integer or a tuple of them, not {given!r}") from None
+    if not 1 <= len(sizes) <= 3 or not least <= min(sizes) <= max(sizes) <= most:
+        raise ValueError(f"{what} must be one to three sizes from {least} to {most}, not {given!r}")
+    return sizes
+
+
+def geometry(grid: Any, group: Any, *, most: int = GROUP_ITEMS, whole_groups: bool = False) -> Geometry:
+    """With `whole_groups`, a group that is chosen here divides the grid."""
+    sizes = extent(grid, "grid", 0, 2**32 - 1)
+    chosen = _choose(sizes, min(most, _DEFAULT_ITEMS), whole_groups) if group is None else extent(group, "group", 1, most)
+    if math.prod(chosen) > most:
+        raise ValueError(f"a group of this kernel has at most {most} work-items, not {math.prod(chosen)}")
+    if math.prod(chosen[len(sizes) :]) > 1:
+        raise ValueError(f"group {group!r} has more dimensions than grid {grid!r}")
+    return Geometry((*sizes, 1, 1)[:3], (*chosen, 1, 1)[:3], len(sizes))
+
+
+def _choose(grid: tuple[int, ...], room: int, whole_groups: bool) -> tuple[int, ...]:
+    """As long in x as is useful, since neighbours in x share a vector."""
+    group = []
+    for axis, size in enumerate(grid):
+        most = min(room, _DEFAULT_ROW) if axis == 0 and math.prod(grid[1:]) > 1 else room
+        if whole_groups:
+            group.append(next(divisor for divisor in range(most, 0, -1) if size % divisor == 0))
+        else:
+            group.append(most if len(grid) == 1 else min(most, 1 << (size - 1).bit_length()))
+        room //= group[-1]
+    return tuple(group)
+
+
+def packet(code: Code, shape: Geometry, more_group_bytes: int = 0) -> bytes:
+    """A dispatch that lacks only its arguments and its signal. An empty grid gives no bytes."""
+    group_bytes = code.group_bytes + more_group_bytes
+    if group_bytes > GROUP_LIMIT:
+        raise ValueError(f"the launch needs {group_bytes} bytes of group memory, but there are {GROUP_LIMIT}")
+    if 0 in shape.grid:
+        return b""
+    start = header(PacketType.KERNEL_DISPATCH, ordered=True), shape.dimensions, *shape.group
+    sizes = *shape.grid, code.private_bytes, group_bytes
+    return struct.pack("<5H2x5IQ", *start, *sizes, code.kernel_object).ljust(KernelDispatchPacket.ctype.size, b"\0")
+
+
+def as_array(given: object) -> np.ndarray[Any, Any] | None:
+    """A view of anything that has memory, with no copy."""
+    if isinstance(given, np.ndarray):
+        array = np.asarray(given)
+    elif hasattr(given, "__dlpack__"):
+        array = np.from_dlpack(given)  # type: ignore[arg-type]
+    else:
+        try:
+            array = np.asarray(given if hasattr(given, "__array_interface__") else memoryview(given))  # type: ignore[arg-type]
+        except TypeError:
+            return None
+    return array
+
+
+class Attachment(Protocol):
+    """Memory through which one launch reaches the host."""
+
+    array: np.ndarray[Any, Any]
+
+    def finish(self) -> BaseException | None:
+        """Called once the kernel has stopped. Gives the host's own failure, if it had one."""
+
+
+class Prepared(NamedTuple):
+    name: str
+    packed: bytes  # A packet and its kernel arguments; empty if there is nothing to run.
+    keep: object  # What must outlive the launch.
+    attachments: Sequence[Attachment] = ()
+    form: native.Form | None = None  # Given if it can repeat this launch from the arguments as they were given.
+
+
+def finish(attachments: Sequence[Attachment]) -> BaseException | None:
+    failures = [attachment.finish() for attachment in attachments]
+    return next((failure for failure in failures if failure is not None), None)
+
+
+class Launchable(native.Launcher):
+    """A kernel. Calling it launches it and waits: `kernel(*arguments, grid=..., group=None, agent=None)`."""
+
+    def prepare(self, agent: Agent, arguments: tuple[Any, ...], grid: Any, group: Any, **options: Any) -> Prepared:
+        raise NotImplementedError
+
+    def _call(
+        self, arguments: tuple[Any, ...], grid: Any, group: Any, named: Any, context: object, options: dict[str, Any]
+    ) -> None:
+        agent = agents.agent(named)
+        prepared = self.prepare(agent, arguments, grid, group, **options)
+        try:
+            if prepared.packed:
+                channel = _channel(agent)
+                native.run(channel, prepared.packed)
+                agent.idle_channels.append(channel)
+        finally:
+            if failure := finish(prepared.attachments):
+                raise failure
+        if prepared.form is not None:
+            others = [entry for entry in self._recent if entry != (context, prepared.form) and entry[1].holds()]
+            self._recent = [(context, prepared.form), *others][:_RECENT_FORMS]
+
+
+def make_form(
+    agent: Agent, slots: list[native.Slot], captured: tuple[Any, ...], watches: Sequence[Any], template: Callable[..., bytes]
+) -> native.Form:
+    session = vars(library), "session", library.session
+    return native.Form(slots, captured, [session, *watches], template, agent.idle_channels)
+
+
+class _ChannelRing(Ring):
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent, _CHANNEL_SIZE)
+        self.signal = Signal()
+
+
+def _channel(agent: Agent) -> native.Channel:
+    """Each call in progress has its own, so that a failure reaches only the caller."""
+    try:
+        channel: native.Channel = agent.idle_channels.pop()
+    except IndexError:
+        ring = _ChannelRing(agent)
+        launch, wait = (ctypes.cast(library.private(f"hsapy_{name}"), ctypes.c_void_p) for name in ("launch", "wait"))
+        functions = launch.value or 0, wait.value or 0
+        return native.Channel(ring, ring.handle, ring.signal.handle, functions, LONGEST_SLICE_NS)
+    return channel

@@ -58,7 +58,7 @@ def from_report(report: dict[str, Any]) -> Exception:
     if trap in ("INDEX", "RAISE"):
         import linecache
 
-        message += f"\n  in kernel {report['kernel']}, work-item {item}\n  File \"{site['file']}\", line {site['line']}"
+        message += f'\n  in kernel {report["kernel"]}, work-item {item}\n  File "{site["file"]}", line {site["line"]}'
         message = f"{message}\n    {linecache.getline(site['file'], site['line']).strip()}".rstrip()
     error = kind(message, report["status"])
     error.kernel, error.work_item = report.get("kernel") or "", item

@@ -43,7 +43,9 @@ def extent(given: Any, what: str, least: int, most: int) -> tuple[int, ...]:
 def geometry(grid: Any, group: Any, *, most: int = GROUP_ITEMS, whole_groups: bool = False) -> Geometry:
     """With `whole_groups`, a group that is chosen here divides the grid."""
     sizes = extent(grid, "grid", 0, 2**32 - 1)
-    chosen = _choose(sizes, min(most, _DEFAULT_ITEMS), whole_groups) if group is None else extent(group, "group", 1, most)
+    chosen = (
+        _choose(sizes, min(most, _DEFAULT_ITEMS), whole_groups) if group is None else extent(group, "group", 1, most)
+    )
     if math.prod(chosen) > most:
         raise ValueError(f"a group of this kernel has at most {most} work-items, not {math.prod(chosen)}")
     if math.prod(chosen[len(sizes) :]) > 1:
@@ -88,6 +90,10 @@ def as_array(given: object) -> np.ndarray[Any, Any] | None:
         except TypeError:
             return None
     return array
+
+
+def same(values: Sequence[object], arguments: Sequence[object]) -> bool:
+    return len(values) == len(arguments) and all(map(operator.is_, values, arguments))
 
 
 class Attachment(Protocol):
@@ -137,7 +143,11 @@ class Launchable(native.Launcher):
 
 
 def make_form(
-    agent: Agent, slots: list[native.Slot], captured: tuple[Any, ...], watches: Sequence[Any], template: Callable[..., bytes]
+    agent: Agent,
+    slots: list[native.Slot],
+    captured: tuple[Any, ...],
+    watches: Sequence[Any],
+    template: Callable[..., bytes],
 ) -> native.Form:
     session = vars(library), "session", library.session
     return native.Form(slots, captured, [session, *watches], template, agent.idle_channels)

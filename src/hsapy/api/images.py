@@ -31,12 +31,16 @@ class Image(Resource):
     With `normalised`, kernels see 8- and 16-bit integers as floats from 0 (or -1) to 1.
     """
 
-    def __init__(self, pixels: Any, order: str = "r", *, normalised: bool = False, agent: Agent | str | None = None) -> None:
+    def __init__(
+        self, pixels: Any, order: str = "r", *, normalised: bool = False, agent: Agent | str | None = None
+    ) -> None:
         pixels, self.agent, self.order = np.ascontiguousarray(pixels), agents.agent(agent), order
         self.shape, self.dtype = pixels.shape, pixels.dtype
         types = _NORMALISED_TYPES if normalised else _TYPES
         if order not in _CHANNELS or self.dtype.name not in types or not self.dtype.isnative:
-            raise ValueError(f"an image's order is one of {', '.join(_CHANNELS)}, and its dtype one of {', '.join(types)}")
+            raise ValueError(
+                f"an image's order is one of {', '.join(_CHANNELS)}, and its dtype one of {', '.join(types)}"
+            )
         sizes = self.shape[::-1] if _CHANNELS[order] == 1 else self.shape[-2::-1]
         if not 1 <= len(sizes) <= 3 or (_CHANNELS[order] > 1 and self.shape[-1] != _CHANNELS[order]):
             raise ValueError(f"the shape {self.shape} is not that of an image in the order {order!r}")
@@ -81,7 +85,9 @@ class Sampler(Resource):
     ) -> None:
         self.filter, self.addressing, self.normalised = filter, addressing, normalised
         descriptor = abi.SamplerDescriptor(
-            coordinate_mode=abi.SamplerCoordinateMode.NORMALIZED if normalised else abi.SamplerCoordinateMode.UNNORMALIZED,
+            coordinate_mode=abi.SamplerCoordinateMode.NORMALIZED
+            if normalised
+            else abi.SamplerCoordinateMode.UNNORMALIZED,
             filter_mode=choose(abi.SamplerFilterMode, filter, "the filter"),
             address_mode=choose(abi.SamplerAddressingMode, addressing, "the addressing"),
         )

@@ -1,7 +1,6 @@
 """Python functions as kernels."""
 
 import functools
-import operator
 from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any, NamedTuple, overload
@@ -63,7 +62,9 @@ class Kernel(forms.Launchable):
         """The IR for arguments of these types."""
         return translation(self.function, self._classify(arguments)[0], self.checked)[0].ir
 
-    def prepare(self, agent: Agent, arguments: tuple[Any, ...], grid: Any, group: Any, **options: Any) -> forms.Prepared:
+    def prepare(
+        self, agent: Agent, arguments: tuple[Any, ...], grid: Any, group: Any, **options: Any
+    ) -> forms.Prepared:
         name = self.function.__name__
         if options:
             raise TypeError(f"{name}() takes its arguments by position, and has no option {min(options)!r}")
@@ -83,8 +84,10 @@ class Kernel(forms.Launchable):
             forms.finish(attachments)
             del self._specialised[key]
             return self.prepare(agent, arguments, grid, group)
-        as_given = len(values) == len(arguments) == len(types) and all(map(operator.is_, values, arguments))
-        return forms.Prepared(name, packed, (special, values), attachments, special.form if special.direct and as_given else None)
+        as_given = forms.same(values, arguments)
+        return forms.Prepared(
+            name, packed, (special, values), attachments, special.form if special.direct and as_given else None
+        )
 
     def _classify(self, arguments: tuple[Any, ...]) -> tuple[tuple[ArgumentType, ...], list[Leaf]]:
         names, defaults = self._parameters(), self.function.__defaults__ or ()
@@ -163,7 +166,9 @@ def _slots(values: list[Any], result: Translation) -> Iterator[native.Slot]:
             offset, arrays = offset + 8 * (1 + 2 * value.ndim), arrays + 1
         else:
             size = np.asarray(value).itemsize
-            yield native.Slot("integer" if isinstance(value, int) else "bits", type(value), offset, size, limits=_INT_LIMITS)
+            yield native.Slot(
+                "integer" if isinstance(value, int) else "bits", type(value), offset, size, limits=_INT_LIMITS
+            )
             offset += max(size, 8)
 
 

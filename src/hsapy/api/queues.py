@@ -177,7 +177,9 @@ class Queue:
                     if own_signal:
                         library.call(abi.hsa_signal_subtract, struct.unpack_from("<Q", packet, offset)[0], 1)
                         launch(queue, bytes(packet), 0)
-                        packet = bytearray(bytes(packets.BarrierAndPacket(header=header(PacketType.BARRIER_AND, ordered=True))))
+                        packet = bytearray(
+                            bytes(packets.BarrierAndPacket(header=header(PacketType.BARRIER_AND, ordered=True)))
+                        )
                     struct.pack_into("<Q", packet, offset, event._held.handle)
                     event._needs = needs
                     self._pending.append(event)
@@ -256,7 +258,9 @@ class Queue:
 
 def _settle() -> None:
     with library.lock:
-        _busy.difference_update([queue for queue in _busy if queue._ring and queue._ring.session is not library.session])
+        _busy.difference_update(
+            [queue for queue in _busy if queue._ring and queue._ring.session is not library.session]
+        )
         while any([queue._check() for queue in list(_busy)]):  # noqa: C419 - every queue is checked.
             pass
 

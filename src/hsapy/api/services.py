@@ -42,7 +42,9 @@ class Service(HostFunction):
         signature, name = inspect.signature(function, eval_str=True), function.__name__
         if len(signature.parameters) > AgentDispatchPacket.fields["arg"].count:
             raise TypeError(f"the service {name}() has more parameters than the four that a packet holds")
-        parameters = [_number_type(p.annotation, f"parameter {p.name} of {name}()") for p in signature.parameters.values()]
+        parameters = [
+            _number_type(p.annotation, f"parameter {p.name} of {name}()") for p in signature.parameters.values()
+        ]
         returns = signature.return_annotation not in (None, signature.empty)
         result = _number_type(signature.return_annotation, f"the result of {name}()") if returns else None
         super().__init__(name, tuple(parameters), result)

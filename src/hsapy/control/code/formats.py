@@ -19,7 +19,7 @@ READERS: dict[str, str] = {"hsail": ".hsail", "ir": ".ir"}
 MAGIC = b"\x89hsapy\r\n"
 VERSION = 1
 _HEADER = struct.Struct("<8sII8sQ")  # The magic, the version, the payload's CRC-32, its language and its length.
-_AMD_MAGICS = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+AMD_MAGICS = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 
 
 def malformed(cause: str) -> HsaError:
@@ -33,7 +33,7 @@ def wrap(language: Language, payload: bytes) -> bytes:
 
 def read(image: bytes, isa: str = "") -> CodeObject:
     """`isa` is that of the agent, where one is known: a bundle or a generic target serves several."""
-    if image.startswith(_AMD_MAGICS):
+    if image.startswith(AMD_MAGICS):
         from . import amdgpu
 
         return amdgpu.read(image, isa)

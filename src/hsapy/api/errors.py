@@ -4,6 +4,8 @@ import builtins
 import functools
 from typing import Any
 
+from hsapy.abi.amd.system import AmdStatus
+from hsapy.abi.hsa.system import Status
 from hsapy.compiler.jobs import CompileError
 
 
@@ -51,9 +53,9 @@ def from_report(report: dict[str, Any]) -> Exception:
     elif trap == "RAISE":
         name, _, message = site["text"].partition(": ")
         kind = _also(getattr(builtins, name))
-    elif report.get("address") is not None:
+    elif report["status"] == AmdStatus.ERROR_MEMORY_FAULT:
         kind = MemoryFault
-    elif not report.get("work_item") and report.get("compile_error"):
+    elif report["status"] in (Status.ERROR_INVALID_CODE_OBJECT, Status.ERROR_INVALID_ISA):
         return CompileError(message)
     if trap in ("INDEX", "RAISE"):
         import linecache

@@ -5,17 +5,22 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from hsapy.abi.hsa.packets import KernelDispatchPacket, PacketType
 from hsapy.abi.launch import GROUP_LIMIT
-from hsapy.api import agents, library, native
+from hsapy.api import agents, library
 from hsapy.api.agents import Agent
 from hsapy.api.executables import Code
 from hsapy.api.rings import Ring, header
 from hsapy.api.signals import LONGEST_SLICE_NS, Signal
+
+if TYPE_CHECKING:
+    from hsapy.api import native as native
+else:
+    from hsapy.built import native
 
 Extent = int | Sequence[int]
 GROUP_ITEMS = 1024

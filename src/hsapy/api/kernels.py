@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from hsapy.api import forms, native
+from hsapy.api import forms
 from hsapy.api.agents import Agent
 from hsapy.api.executables import Code, Executable
+from hsapy.api.forms import native
 from hsapy.api.translations import translation
 from hsapy.compiler.python.captures import Captures, no_source, source_lines
 from hsapy.compiler.python.language import WAVE_SIZE

@@ -157,7 +157,7 @@ class Form:
 def run(channel: Channel, packed: bytes) -> None:
     room = cython.declare(Room)
     memcpy(room.bytes, cython.cast(cython.p_char, packed), len(packed))
-    channel.run(room.bytes)
+    cython.cast(Channel, channel).run(room.bytes)
 
 
 class Launcher:

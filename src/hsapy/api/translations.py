@@ -4,7 +4,6 @@ A function and its argument types lead to the reads that its last translation ma
 all else that it depends on, and that description leads to the translation.
 """
 
-import hashlib
 import marshal
 from collections.abc import Sequence
 from types import FunctionType
@@ -18,8 +17,7 @@ from hsapy.compiler.python.signature import ArgumentType, Translation
 
 def translation(function: FunctionType, types: Sequence[ArgumentType], checked: bool) -> tuple[Translation, Captures]:
     def key(captures: Captures, part: str) -> bytes:
-        described = ascii((part, np.__version__, types, checked, list(captures.reads), captures.description()))
-        return hashlib.sha256(described.encode()).digest()
+        return ascii((part, np.__version__, types, checked, list(captures.reads), captures.description())).encode()
 
     captures = Captures(function)
     reads_key = key(captures, "reads")

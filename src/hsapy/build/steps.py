@@ -16,6 +16,7 @@ from ..paths import BUILT, INCLUDE, LIBRARY
 
 PACKAGE = BUILT.parent
 CORE = PACKAGE / "core"
+LAUNCHER = (PACKAGE / "api" / "native.py", PACKAGE / "api" / "native.pxd")
 
 
 def build_in_place() -> None:
@@ -35,6 +36,7 @@ def build(folder: Path) -> None:
             [*interface, *_sources("core"), *_sources("build")],
             lambda: _build_library(folder / LIBRARY.relative_to(BUILT)),
         )
+        _when_changed(folder / ".launcher", LAUNCHER, lambda: _build_launcher(folder))
         _when_changed(folder / ".routines", [*interface, *_sources("compiler")], lambda: _build_routines(folder))
 
 
@@ -59,6 +61,19 @@ def _build_routines(folder: Path) -> None:
     from ..compiler.cpu.quick.build import build_routines
 
     build_routines(folder)
+
+
+def _build_launcher(folder: Path) -> None:
+    """The Python API's launch path, as `hsapy.built.native`, for every Python from 3.11 on."""
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        work = Path(name)
+        for source in LAUNCHER:
+            shutil.copy(source, work)
+        _run(work, sys.executable, "-m", "cython", "-3", "-X", "annotation_typing=False", "native.py")
+        flags = ["-O2", "-shared", "-fPIC", "-fno-strict-aliasing", "-DPy_LIMITED_API=0x030B0000"]
+        compiler = shlex.split(os.environ.get("CC", "cc"))
+        _run(work, *compiler, *flags, f"-I{sysconfig.get_path('include')}", "native.c", "-o", "native.abi3.so")
+        (work / "native.abi3.so").replace(folder / "native.abi3.so")
 
 
 def _build_library(library: Path) -> None:

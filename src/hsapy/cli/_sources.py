@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from .. import settings
-from ..compiler.hsail.brig.container import is_brig
 from ..compiler.jobs import CompileError, Source
 from ..control.agents.targets import TARGETS
 
@@ -41,19 +40,7 @@ def _machine_code(data: bytes, name: str, agent: str | None) -> list[Source]:
 
 
 def _hsail(data: bytes, name: str, agent: str) -> list[Source]:
-    from ..compiler.hsail.brig.errors import HsailError
-    from ..compiler.hsail.brig.writer import write_module
-    from ..compiler.hsail.link.finalized import Finalized, Options
-    from ..compiler.hsail.link.program import Program
-    from ..compiler.hsail.link.serialized import kernel_sources, serialize
-    from ..compiler.hsail.load import load_module
+    from ..compiler.hsail.link.serialized import kernel_sources
+    from ..compiler.hsail.link.single import finalize_file
 
-    try:
-        module = load_module(data, name)
-        program = Program(module.profile)
-        program.add(module)
-        options = Options(TARGETS[agent].isa, TARGETS[agent].wavefront_size, module.profile)
-        payload = serialize([data if is_brig(data) else write_module(module)], options)
-        return list(kernel_sources(Finalized(program, options), payload).values())
-    except HsailError as error:
-        raise CompileError(str(error)) from None
+    return list(kernel_sources(*finalize_file(data, name, TARGETS[agent].isa, TARGETS[agent].wavefront_size)).values())

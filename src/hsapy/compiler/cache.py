@@ -39,7 +39,17 @@ def unpack(packed: bytes) -> Binary:
 
 
 def load(job: Job) -> Binary | None:
-    key = _key(job)
+    packed = read(_describe(job))
+    return None if packed is None else unpack(packed)
+
+
+def store(job: Job, packed: bytes) -> None:
+    write(_describe(job), packed)
+
+
+def read(description: bytes) -> bytes | None:
+    """What this compiler stored under the description."""
+    key = _key(description)
     try:
         with open(os.open(os.path.join(folder(), key.hex()), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             if not _is_private(os.fstat(file.fileno())):
@@ -49,11 +59,11 @@ def load(job: Job) -> Binary | None:
                 os.utime(file.fileno())  # The entries that were used last are kept longest.
     except OSError:
         return None
-    return unpack(packed) if checksum == _checksum(key, packed) else None
+    return packed if checksum == _checksum(key, packed) else None
 
 
-def store(job: Job, packed: bytes) -> None:
-    key, place = _key(job), folder()
+def write(description: bytes, packed: bytes) -> None:
+    key, place = _key(description), folder()
     if not os.path.isabs(place):  # There is no home.
         return
     with contextlib.suppress(OSError):
@@ -104,12 +114,16 @@ def _checksum(key: bytes, packed: bytes) -> bytes:
     return hashlib.sha256(key + packed).digest()
 
 
-def _key(job: Job) -> bytes:
+def _key(description: bytes) -> bytes:
+    return hashlib.sha256(compiler_digest() + description).digest()
+
+
+def _describe(job: Job) -> bytes:
     source = job.source
     # The quick tier's code is the same on every CPU that its routines run on.
     variant = None if job.tier == "quick" else (job.shape, host_cpu())
     described = ascii((source.language, source.digest, source.kernel, source.target, job.tier, variant))
-    return hashlib.sha256(compiler_digest() + described.encode()).digest()
+    return described.encode()
 
 
 @functools.cache

@@ -74,6 +74,14 @@ def _fence(e: Emitter, scope: Any = _SYSTEM) -> Item:
     return NONE
 
 
+def _fma(e: Emitter, x: Item, y: Item, z: Item) -> Number:
+    like: Number = apply(e, np.add, apply(e, np.multiply, x, y), z)
+    if like.kind != "f":
+        raise Unsupported(f"fma() needs floats, not {describe(like)}")
+    fused = e.b.fma(*(convert(e, number(e, item), like.dtype).value for item in (x, y, z)))
+    return replace(like, parts=(fused,))
+
+
 def _shared_element(e: Emitter, array: Item, index: Item) -> Array:
     if not isinstance(array, Array) or array.space == "private" or array.dtype.str[1:] not in _ATOMIC_TYPES:
         raise Unsupported(f"atomics need a shared array of 32- or 64-bit integers or floats, not {describe(array)}")
@@ -149,6 +157,7 @@ FUNCTIONS: dict[object, Callable[..., Item]] = {
     language.group_array: partial(_allocate, "group"),
     language.private_array: partial(_allocate, "private"),
     language.barrier: _barrier,
+    language.fma: _fma,
     language.fence: _fence,
     **{function: partial(_atomic, function) for function in _ATOMICS},
     language.atomic_cas: _compare_swap,

@@ -63,6 +63,11 @@ def fence(scope: Literal["group", "agent", "system"] = "system") -> None:
     raise _outside()
 
 
+def fma(x: Any, y: Any, z: Any) -> Any:
+    """`x * y + z` of floats, rounded once. Kernels never fuse unless asked to."""
+    raise _outside()
+
+
 def _atomic(name: str, effect: str) -> Callable[[Any, Index, Any], Any]:
     def atomic(array: Any, index: Index, value: Any) -> Any:
         raise _outside()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from types import FunctionType
 
-from hsapy.compiler.ir import Kernel
+from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir.text import to_text
 from hsapy.compiler.python.captures import Captures
 from hsapy.compiler.python.emitter import Emitter
@@ -42,3 +42,8 @@ def _drop_unused(kernel: Kernel) -> None:
             pending += value.args
     for block in kernel.blocks:
         block.values = [value for value in block.values if value in used]
+    numbers = {0: 0}
+    places: list[Block | Value] = [*kernel.blocks, *kernel.values()]
+    for place in places:
+        place.site = numbers.setdefault(place.site, len(numbers))
+    kernel.sites = [kernel.sites[old] for old in numbers]

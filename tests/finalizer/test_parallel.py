@@ -17,7 +17,10 @@ GRID, GROUP = (5, 3, 3), (4, 2, 2)
         ("workgroupid_u32 $s1, 0", lambda x, y, z: x // 4),
         ("currentworkgroupsize_u32 $s1, 0", lambda x, y, z: 4 if x < 4 else 1),
         ("workitemflatid_u32 $s1", lambda x, y, z: x % 4 + 4 * (y % 2) + 8 * (z % 2)),
-        ("currentworkitemflatid_u32 $s1", lambda x, y, z: x % 4 + (4 if x < 4 else 1) * (y % 2 + (2 - y // 2) * (z % 2))),
+        (
+            "currentworkitemflatid_u32 $s1",
+            lambda x, y, z: x % 4 + (4 if x < 4 else 1) * (y % 2 + (2 - y // 2) * (z % 2)),
+        ),
         ("gridgroups_u32 $s1, 1; gridsize_u32 $s2, 0; dim_u32 $s3; mad_u32 $s1, $s1, $s2, $s3", lambda x, y, z: 13),
     ],
 )
@@ -40,7 +43,12 @@ def test_cross_lane_instructions_see_only_active_lanes(engine, wave_size):
         first = n - n % wave_size
         active = [m for m in range(first, min(first + wave_size, 70)) if m % 3]
         sender = first + (n + 1) % wave_size
-        digits = n % 3 and (active.index(n), sum(m % 3 == 1 for m in active), sender if sender in active else 99, len(active))
+        digits = n % 3 and (
+            active.index(n),
+            sum(m % 3 == 1 for m in active),
+            sender if sender in active else 99,
+            len(active),
+        )
         expected.append(int("".join(f"{digit:02}" for digit in digits)) if digits else 0)
     assert results(engine, body, grid=70, group=128, wave_size=wave_size) == expected
 
@@ -69,11 +77,13 @@ def test_detected_exceptions_belong_to_the_wave(engine):
     ("directives", "body", "trap"),
     [
         ("enablebreakexceptions 2;", "cvt_f32_u32 $s1, $s0; div_f32 $s1, 1.0f, $s1;", Trap.EXCEPTION),
-        ("enablebreakexceptions 1;", "cvt_f32_u32 $s1, $s0; mul_f32 $s1, $s1, 9.0f; cvt_u8_f32 $s1, $s1;", Trap.EXCEPTION),
+        (
+            "enablebreakexceptions 1;",
+            "cvt_f32_u32 $s1, $s0; mul_f32 $s1, $s1, 9.0f; cvt_u8_f32 $s1, $s1;",
+            Trap.EXCEPTION,
+        ),
         ("", "debugtrap_u32 7;", Trap.DEBUG),
         ("", "sbr_u32 $s0 [@a, @b]; @a: nop; @b:", Trap.BAD_JUMP),
-        ("requiredworkgroupsize 8, 1, 1;", "", Trap.ABORT),
-        ("requirenopartialworkgroups;", "", Trap.ABORT),
     ],
 )
 def test_traps(engine, directives, body, trap):
@@ -82,7 +92,8 @@ def test_traps(engine, directives, body, trap):
     assert caught.value.trap == trap
 
 
-def test_a_dispatch_that_meets_the_requirements_runs(engine):
+@pytest.mark.parametrize("group", [8, 4])
+def test_a_dispatch_sees_its_real_sizes_whatever_is_required(engine, group):
     directives = "requireddim 1; requiredgridsize 40, 1, 1; requiredworkgroupsize 8, 1, 1; requirenopartialworkgroups;"
     body = "currentworkgroupsize_u32 $s1, 0; gridsize_u32 $s2, 0; mad_u32 $s1, $s1, $s2, $s0;"
-    assert results(engine, body, head=directives, group=8) == [320 + n for n in range(40)]
+    assert results(engine, body, head=directives, group=group) == [40 * group + n for n in range(40)]

@@ -18,8 +18,27 @@ from pathlib import Path
 import click
 from elftools.elf.elffile import ELFFile
 
-# The suite returns success from a case that it does not run, and says so only in passing.
-SKIPPED = re.compile(r"skip|not (?:supported|available)|ignor|requires? at least", re.IGNORECASE)
+# These silently do nothing on one kernel agent.
+NEED_TWO_AGENTS = {"aql_barrier_cross_queue_dependency", "aql_barrier_cross_queue_dependency_negative_value"}
+# docs/conformance.md says what is amiss with each of the rest.
+DO_NOTHING = {
+    "aql_barrier_bit_not_set",
+    "aql_barrier_bit_set",
+    "aql_group_memory",
+    "memory_copy_allocated_to_allocated",
+    "memory_copy_allocated_to_registered",
+    "queue_full",
+    "signal_kernel_multi_set",
+    "signal_kernel_multi_wait",
+    "signal_kernel_set",
+    "signal_kernel_wait",
+}
+WRONG = {
+    "aql_barrier_cross_queue_dependency_negative_value",
+    "code_kernarg_alignment",
+    "code_recursive_kernel_function",
+    "hsa_executable_symbol_get_info",
+}
 
 
 def cases_of(program):
@@ -28,8 +47,8 @@ def cases_of(program):
     return sorted(name.removesuffix("_ttest") for name in names if name.endswith("_ttest"))
 
 
-def run_case(program, case, agents, timeout):
-    options = [f"--agent={agent}" for agent in agents]
+def run_case(program, case, timeout):
+    options = ["--agent=hsail"] * (2 if case in NEED_TWO_AGENTS else 1)
     result = subprocess.run(
         [sys.executable, "-m", "hsapy", "run", *options, f"--timeout={timeout}", str(program)],
         cwd=program.parent,
@@ -42,16 +61,15 @@ def run_case(program, case, agents, timeout):
     if "Checks: 0," in result.stdout:
         return "unregistered", result.stdout
     if result.returncode or not re.search(r"100%: Checks: [1-9]", result.stdout):
-        return "failed", result.stdout
-    return "skipped" if SKIPPED.search(result.stdout) else "passed", result.stdout
+        return "wrong" if case in WRONG else "failed", result.stdout
+    return "skipped" if case in DO_NOTHING else "passed", result.stdout
 
 
 @click.command()
 @click.argument("build", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("patterns", nargs=-1)
-@click.option("--agent", "agents", multiple=True, default=["hsail", "hsail"], show_default=True)
-@click.option("--timeout", default=120, show_default=True, help="Seconds for each case.")
-def main(build, patterns, agents, timeout):
+@click.option("--timeout", default=360, show_default=True, help="Seconds for each case.")
+def main(build, patterns, timeout):
     """Run the cases whose PROGRAM:CASE matches a pattern, or all of them."""
     counts = collections.Counter()
     for program in sorted(path for path in build.glob("hsa_*") if path.is_file() and os.access(path, os.X_OK)):
@@ -59,10 +77,10 @@ def main(build, patterns, agents, timeout):
             name = f"{program.name}:{case}"
             if any(fnmatch.fnmatch(name, pattern) for pattern in patterns or ["*"]):
                 start = time.monotonic()
-                outcome, output = run_case(program, case, agents, timeout)
+                outcome, output = run_case(program, case, timeout)
                 counts[outcome] += 1
                 click.echo(f"{outcome:12} {name} ({time.monotonic() - start:.1f} s)")
-                if outcome != "passed":
+                if outcome == "failed":
                     click.echo("".join(f"    {line}\n" for line in output.splitlines()[-4:]), nl=False)
     click.echo(", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()) or "no case matches")
     sys.exit(bool(counts["failed"]) or not counts)

@@ -14,7 +14,7 @@ def hsapy_describe_system(client: Client) -> None:
     for agent in topology.agents():
         target = agent.target
         units = agent.compute_units if agent.runs_kernels else 0
-        limits = (target.group_limit, target.queue_min_size, target.queue_max_size)
+        limits = (target.group_limit, target.oversize_status, target.queue_min_size, target.queue_max_size)
         client.helper("core_add_agent", agent.handle, units, target.wavefront_size, *limits, target.copy_engines)
 
 

@@ -23,6 +23,7 @@ class Agent(Struct):
     compute_units: int  # 0 if it runs no kernels.
     wavefront_size: int
     group_limit: int
+    oversize_status: u32  # For a work-group past that limit.
     queue_min_size: int
     queue_max_size: int
     copy_engines: int
@@ -39,13 +40,21 @@ agents = blank(Agents)
 
 
 def core_add_agent(
-    handle: u64, compute_units: int, wavefront_size: int, group_limit: int, queue_min: int, queue_max: int, engines: int
+    handle: u64,
+    compute_units: int,
+    wavefront_size: int,
+    group_limit: int,
+    oversize_status: int,
+    queue_min: int,
+    queue_max: int,
+    engines: int,
 ) -> None:
     agent = nth(agents.known, agents.count)
     agent.handle = handle
     agent.compute_units = compute_units
     agent.wavefront_size = wavefront_size
     agent.group_limit = group_limit
+    agent.oversize_status = oversize_status
     agent.queue_min_size = queue_min
     agent.queue_max_size = queue_max
     agent.copy_engines = engines

@@ -100,7 +100,7 @@ def process_dispatch(queue: Queue, packet: KernelDispatchPacket) -> bool:
     read_geometry(packet, launch)
     cause = find_flaw(launch, queue.agent)
     if cause:
-        return refuse(queue, status_of_flaw(cause), cause)
+        return refuse(queue, status_of_flaw(queue, cause), cause)
     if not count_groups(launch):
         completion = at(Signal, packet.completion_signal)
         remember_end(remember_dispatch(address(completion)))
@@ -113,7 +113,9 @@ def process_dispatch(queue: Queue, packet: KernelDispatchPacket) -> bool:
     return True
 
 
-def status_of_flaw(cause: u32) -> u32:
+def status_of_flaw(queue: Queue, cause: u32) -> u32:
+    if cause == Cause.GROUP_SIZE:
+        return queue.agent.oversize_status
     if cause == Cause.DIMENSIONS:
         return Status.ERROR_INCOMPATIBLE_ARGUMENTS
     if cause == Cause.GROUP_MEMORY:

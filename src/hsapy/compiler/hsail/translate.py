@@ -7,7 +7,7 @@ from hsapy.compiler.hsail.brig.model import Instruction, Label, Loc
 from hsapy.compiler.hsail.brig.reader import read_module
 from hsapy.compiler.hsail.link.finalized import Finalized
 from hsapy.compiler.hsail.link.serialized import deserialize
-from hsapy.compiler.hsail.lower import calls, dispatch, exceptions
+from hsapy.compiler.hsail.lower import calls, exceptions
 from hsapy.compiler.hsail.lower.context import Context
 from hsapy.compiler.hsail.lower.handlers import handler_for
 from hsapy.compiler.hsail.text.disassembler import spell_instruction
@@ -29,7 +29,6 @@ def translate_kernel(finalized: Finalized, name: str) -> Kernel:
     if name not in finalized.kernels:
         raise HsailError("the program has no such kernel")
     t = Context(finalized, name)
-    dispatch.check_requirements(t)
     exceptions.start_detecting(t)
     calls.start_kernel(t)
     for frame in t.frames:  # Each call adds to the list.

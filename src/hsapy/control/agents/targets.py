@@ -6,7 +6,7 @@ A kernel agent's figures are the same on every host, so that libraries choose th
 import os
 
 from ...abi.hsa.agents import DefaultFloatRoundingMode
-from ...abi.hsa.system import Extension, Profile
+from ...abi.hsa.system import Extension, Profile, Status
 
 KIB = 2**10
 MIB = 2**20
@@ -48,6 +48,7 @@ class Target:
 
     wavefront_size = 0
     group_limit = 0  # Work-items, in all and in each dimension.
+    oversize_status = Status.ERROR_INVALID_ARGUMENT  # What a larger work-group gives on AMD's runtime.
     grid_limit = 0
     fbarrier_limit = 0
     queue_limit = 0
@@ -87,6 +88,7 @@ class Hsail(KernelTarget):
     name = isa = "hsail"
     isa_prefix = "hsapy:"
     product = "hsapy HSAIL agent"
+    oversize_status = Status.ERROR_INCOMPATIBLE_ARGUMENTS  # As the HSA Foundation has it.
     extensions = (*KernelTarget.extensions, Extension.IMAGES)
     memory = 16 * GIB
     caches = (32 * KIB, 1 * MIB)

@@ -1,55 +1,29 @@
 """Where a work-item is, and what it was launched with (PRM 11.1, 11.4)."""
 
 from collections.abc import Callable
-from functools import reduce
 
 from hsapy.abi.amd.queue_layout import AmdQueue
 from hsapy.abi.hsa.packets import KernelDispatchPacket
-from hsapy.abi.launch import Service, Trap
+from hsapy.abi.launch import Service
 from hsapy.abi.model import Field
 from hsapy.compiler.hsail.brig.model import Instruction
 from hsapy.compiler.hsail.lower.context import Context
 from hsapy.compiler.hsail.lower.handlers import translates
 from hsapy.compiler.ir import Value
-from hsapy.compiler.jobs import Site
 
 PerDimension = Callable[[Context, int], Value]
 
-_REQUIREMENTS = {"dimensions": "requireddim", "grid_size": "requiredgridsize", "group_size": "requiredworkgroupsize"}
-_WHOLE_GROUPS = "requirenopartialworkgroups"
-
-
-def check_requirements(t: Context) -> None:
-    """The code relies on what control directives require, so a dispatch that breaks one must not run."""
-    b = t.b
-
-    def require(directive: str, broken: list[Value]) -> None:
-        b.locate(Site(f"{directive}, which this dispatch does not meet", t.kernel.position))
-        b.trap(Trap.ABORT, reduce(b.or_, broken))
-
-    for field, directive in _REQUIREMENTS.items():
-        if sizes := t.controls.get(directive):
-            require(directive, [b.ne(b.resize(b.launch(field, n), 64), size) for n, size in enumerate(sizes)])
-    if _WHOLE_GROUPS in t.controls:
-        rests = [b.urem(b.launch("grid_size", n), b.launch("group_size", n)) for n in range(3)]
-        require(_WHOLE_GROUPS, [b.ne(rest, 0) for rest in rests])
-
-
-def _size(t: Context, field: str, dimension: int = 0) -> Value:
-    required = t.controls.get(_REQUIREMENTS[field])
-    return t.b.constant(32, required[dimension]) if required else t.b.launch(field, dimension)
-
 
 def _grid_size(t: Context, dimension: int) -> Value:
-    return _size(t, "grid_size", dimension)
+    return t.b.launch("grid_size", dimension)
 
 
 def _group_size(t: Context, dimension: int) -> Value:
-    return _size(t, "group_size", dimension)
+    return t.b.launch("group_size", dimension)
 
 
 def _current_group_size(t: Context, dimension: int) -> Value:
-    return _group_size(t, dimension) if _WHOLE_GROUPS in t.controls else t.b.current_group_size(dimension)
+    return t.b.current_group_size(dimension)
 
 
 def _local_id(t: Context, dimension: int) -> Value:
@@ -61,9 +35,9 @@ def _global_id(t: Context, dimension: int) -> Value:
 
 
 def _flatten(t: Context, index: PerDimension, size: PerDimension, bits: int = 32) -> Value:
-    b, (dimensions,) = t.b, t.controls.get("requireddim", (3,))
-    flat = b.resize(index(t, dimensions - 1), bits)
-    for dimension in reversed(range(dimensions - 1)):
+    b = t.b
+    flat = b.resize(index(t, 2), bits)
+    for dimension in (1, 0):
         flat = b.add(b.mul(flat, b.resize(size(t, dimension), bits)), b.resize(index(t, dimension), bits))
     return flat
 
@@ -82,7 +56,7 @@ _PER_DIMENSION: dict[str, PerDimension] = {
     "workitemabsid": _global_id,
 }
 _QUERIES: dict[str, Callable[[Context], Value]] = {
-    "dim": lambda t: _size(t, "dimensions"),
+    "dim": lambda t: t.b.launch("dimensions", 0),
     "workitemflatid": lambda t: _flatten(t, _local_id, _group_size),
     "currentworkitemflatid": lambda t: _flatten(t, _local_id, _current_group_size),
     "packetid": lambda t: t.b.launch("dispatch_id"),

@@ -9,8 +9,6 @@ process counts as failed, and the rest of its batch goes to a new one.
 
 import collections
 import concurrent.futures
-import functools
-import operator
 import os
 import random
 import re
@@ -47,10 +45,14 @@ class Suite:
         self.timeout = timeout
         self.environment = {"HSAPY_CACHE_DIR": folder} | os.environ | {"HSAPY_AGENTS": agent}
 
-    def list_tests(self, prefix):
-        command = [self.program, "-rt", "none", "-runner", "simple", "-tests", prefix]
-        lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-        return collections.Counter(match[2] for match in map(REPORT.match, lines) if match and match[1] == "START")
+    def list_tests(self):
+        """How many tests have each name. Listing takes a minute, so the list is kept beside the program."""
+        kept = Path(f"{self.program}.names")
+        if not kept.exists():
+            command = [self.program, "-rt", "none", "-runner", "simple", "-tests", "all"]
+            lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+            kept.write_text("\n".join(match[2] for match in map(REPORT.match, lines) if match and match[1] == "START"))
+        return collections.Counter(kept.read_text().splitlines())
 
     def run_batch(self, names, group):
         """`group` counts the tests of each name in the batch's group: the suite gives some names to several."""
@@ -166,11 +168,8 @@ def main(program, prefixes, sample, seed, skip, jobs, agent, timeout, log):
     results = []
     with tempfile.TemporaryDirectory() as folder, concurrent.futures.ThreadPoolExecutor(jobs) as pool:
         suite = Suite(program, folder, agent, timeout)
-        # Whole groups are listed, since every test that is not wanted has to be named.
-        roots = {group_of(prefix) or "all" for prefix in prefixes or [""]}
-        known = functools.reduce(operator.or_, pool.map(suite.list_tests, roots))
         batches = []
-        for group in group_tests(known).values():
+        for group in group_tests(suite.list_tests()).values():
             names = [name for name in group if name.startswith(prefixes or "")]
             names = [name for name in names if not any(re.search(pattern, name) for pattern in skip)]
             batches += [pool.submit(suite.run_batch, batch, group) for batch in make_batches(names, sample, seed)]

@@ -15,6 +15,7 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     wave_lanes: u64
     wave_bytes: u64
     fixed_bytes: u64
+    least_private_bytes: u64  # For each work-item, whatever the packet says.
     optimised: u64
     patience: u64  # How many ticks of work are worth optimising for; 0 if none are.
 

@@ -86,6 +86,7 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
         wave_lanes=binary.wave_lanes,
         wave_bytes=binary.wave_bytes,
         fixed_bytes=binary.fixed_bytes,
+        least_private_bytes=loaded.kernel.least_private_bytes,
         optimised=optimised,
         patience=patience,
     )

@@ -129,6 +129,7 @@ def begin_dispatch(loading: Watch) -> None:
     dispatch = at(Dispatch, loading.owner)
     if dispatch.variant.code:
         dispatch.launch.symbols = dispatch.variant.code.symbols
+        dispatch.launch.private_bytes = max(dispatch.launch.private_bytes, dispatch.variant.code.least_private_bytes)
         dispatch.agent.start(dispatch.job)
         return
     failure = blank(Failure)

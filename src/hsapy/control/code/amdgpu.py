@@ -12,6 +12,8 @@ from .model import CodeObject, Kernel, Place, Relocation, Segment, Symbol, Varia
 from .symbols import KERNARG_ALIGNMENT
 
 _IMAGE = Place(0)
+# HIP gives a kernel of unknown depth 1 KB, which its own malloc outgrows at -O0. This is what LLVM assumes for one.
+_LEAST_STACK = 16384
 _LARGEST_ALIGNMENT = 256  # An ELF symbol states none, so a variable reports what its address shows.
 
 
@@ -56,6 +58,7 @@ def _kernel(code: code_object.CodeObject, symbol: code_object.Symbol, source: So
         private_bytes=descriptor.private_bytes,
         wavefront_size=descriptor.wave_lanes,
         dynamic_stack=descriptor.dynamic_stack,
+        least_private_bytes=_LEAST_STACK if descriptor.dynamic_stack else 0,
         place=Place(0, symbol.address),
     )
 

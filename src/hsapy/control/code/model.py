@@ -61,6 +61,7 @@ class Kernel(NamedTuple):
     private_bytes: int
     wavefront_size: int
     dynamic_stack: bool = False
+    least_private_bytes: int = 0  # What a dispatch gets if its packet asks for less. A multiple of 16.
     module: str = ""
     place: Place | None = None  # Of its descriptor, whose address is the kernel object. The loader can make one.
     calls_indirectly: bool = False

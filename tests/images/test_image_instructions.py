@@ -70,7 +70,7 @@ def execute(engine, instruction, cases, group=None):
 
 
 def access(engine, opcode, cases, group=None):
-    """The cases share their geometry, access type and type of coordinates."""
+    """The cases share their geometry and type of coordinates. The instruction has the first one's access type."""
     geometry, format_ = cases[0].image.geometry, cases[0].image.format
     vector, texel = ("", "$s0") if format_.is_depth else ("_v4", "($s0, $s1, $s2, $s3)")
     place = {1: "$s4", 2: "($s4, $s5)", 3: "($s4, $s5, $s6)"}[AXES[geometry]]
@@ -78,7 +78,9 @@ def access(engine, opcode, cases, group=None):
     handle_type, handles_ = ("roimg", "$d0, $d1") if opcode == "rdimage" else ("rwimg", "$d0")
     mnemonic = f"{opcode}{vector}_{geometry}_{format_.access_type}_{handle_type}_{coord_type}"
     results = execute(engine, f"{mnemonic} {texel}, {handles_}, {place}", cases, group)
-    return [texels.view(format_.dtype)[:, : len(format_.access)] for texels in results]
+    return [
+        got.view(case.image.format.dtype)[:, : len(format_.access)] for got, case in zip(results, cases, strict=True)
+    ]
 
 
 def sampler_handle(coord, filter_, addressing):
@@ -124,8 +126,8 @@ def test_every_format_loads_and_stores(engine, geometry, access_type):
     check_load_and_store(engine, geometry, formats_of(access_type, "depth" in geometry))
 
 
-def test_the_lanes_of_a_wave_may_hold_different_images(engine):
-    check_load_and_store(engine, "3d", formats_of("f32")[::3], group=64)
+def test_the_lanes_of_a_wave_may_hold_images_of_different_access_types(engine):
+    check_load_and_store(engine, "3d", [format_ for format_ in FORMATS[::5] if not format_.is_depth], group=64)
 
 
 def test_every_srgb_level_survives_a_load_and_a_store(engine):

@@ -75,6 +75,15 @@ class Format(NamedTuple):
         return _TYPES[self.type][0]
 
     @property
+    def is_integer(self) -> bool:
+        return self.kind in ("signed", "unsigned")
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether its channels are in two's complement."""
+        return self.kind in ("signed", "snorm")
+
+    @property
     def is_srgb(self) -> bool:
         return self.order.startswith("s")
 

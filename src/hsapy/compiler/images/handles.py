@@ -15,8 +15,8 @@ from hsapy.compiler.images.formats import Field, Format
 # The largest size along each axis. These are the least that the PRM's appendix A allows.
 _PLANE, _VOLUME, _BUFFER, MAX_LAYERS = 16384, 2048, 65536, 2048
 
-# How a channel's bits become an f32.
-NORMALIZED, SRGB, HALF, UNCHANGED = range(4)
+# How a channel's bits and a register's are converted to each other.
+NORMALIZED, SRGB, HALF, INTEGER, UNCHANGED = range(5)
 
 
 class Header(NamedTuple):
@@ -26,20 +26,21 @@ class Header(NamedTuple):
     size_y: int
     size_z: int
     channel_bytes: int
-    conversion: int
+    can_filter: int
+    border_alpha: int  # The border's other components are 0.
     channelorder: int
     channeltype: int
 
 
 class Channel(NamedTuple):
+    conversion: int
     word: int  # Which 32 bits of the element hold it.
     shift: int
     mask: int  # After the shift. 0 if the channel is not stored.
     store_mask: int
     sign: int  # The sign bit of a signed channel, else 0.
+    bias: int  # A load flips the sign bit and subtracts this: the sign bit again, or minus a missing channel's value.
     scale: int  # The f32 that a normalized 1.0 is stored as.
-    default: int  # What is read if the channel is not stored, else 0.
-    border: int
 
 
 DATA_AT = 0
@@ -88,7 +89,8 @@ class Layout(NamedTuple):
     def descriptor(self, data: int) -> bytes:
         format_ = self.format
         codes = names.CHANNEL_ORDERS.index(format_.order), names.CHANNEL_TYPES.index(format_.type)
-        header = Header(*self.sizes, format_.channel_bytes, _conversion(format_), *codes)
+        border_alpha = _one(format_) * format_.has_opaque_border
+        header = Header(*self.sizes, format_.channel_bytes, not format_.is_integer, border_alpha, *codes)
         channels = [_channel(format_, field, name == "a") for name, field in zip("rgba", format_.fields, strict=True)]
         words = [word for record in (header, *channels) for word in record]
         return struct.pack(f"4Q{len(words)}I", data, *self.pitches, *words) + (
@@ -96,25 +98,30 @@ class Layout(NamedTuple):
         )
 
 
-def _conversion(format_: Format) -> int:
-    if format_.kind in ("unorm", "snorm"):
-        return SRGB if format_.is_srgb else NORMALIZED
-    return HALF if format_.type == "half_float" else UNCHANGED
-
-
 def _f32(value: float) -> int:
     return int.from_bytes(struct.pack("<f", value), "little")
 
 
+def _one(format_: Format) -> int:
+    return 1 if format_.is_integer else _f32(1)
+
+
+def _conversion(format_: Format, is_alpha: bool) -> int:
+    if format_.kind == "float":
+        return HALF if format_.type == "half_float" else UNCHANGED
+    if format_.is_integer:
+        return INTEGER
+    return SRGB if format_.is_srgb and not is_alpha else NORMALIZED
+
+
 def _channel(format_: Format, field: Field | None, is_alpha: bool) -> Channel:
-    one = 1 if format_.kind in ("signed", "unsigned") else _f32(1)
-    border = one * (is_alpha and format_.has_opaque_border)
     if field is None:
-        return Channel(0, 0, 0, 0, 0, scale=_f32(1), default=one * is_alpha, border=border)
+        return Channel(UNCHANGED, 0, 0, 0, 0, 0, bias=-_one(format_) * is_alpha % 2**32, scale=0)
     word, shift = divmod(field.start, 32)
     mask = (1 << field.bits) - 1
-    sign = 1 << field.bits - 1 if format_.kind in ("snorm", "signed") else 0
-    return Channel(word, shift, mask, 0 if field.is_copy else mask, sign, _f32(mask - sign), 0, border)
+    sign = 1 << field.bits - 1 if format_.is_signed else 0
+    store_mask = 0 if field.is_copy else mask
+    return Channel(_conversion(format_, is_alpha), word, shift, mask, store_mask, sign, sign, _f32(mask - sign))
 
 
 # A sampler's modes, as BRIG's codes, in four bits each from the lowest up. The upper half tells samplers apart.

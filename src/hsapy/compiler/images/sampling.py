@@ -70,21 +70,18 @@ def sample(image: Image, sampler: Value, coordinates: Sequence[Value], is_array:
     def fetch(indices: Sequence[Value]) -> list[Value]:
         inside, at_border = zip(*map(_Axis.confine, axes, indices), strict=True)
         texel, outside = image.load(image.address([*inside, *layers])), reduce(b.or_, at_border)
-        return [b.select(outside, image.channel(n, "border"), value) for n, value in enumerate(texel)]
+        border = (0, 0, 0, image.header("border_alpha"))
+        return [b.select(outside, colour, value) for colour, value in zip(border, texel, strict=False)]
 
     if not is_float:
         return fetch(spatial)
-    is_linear = b.false
-    if image.kind == "f":
-        is_linear = b.eq(sampler_mode(b, sampler, "filter"), SAMPLER_FILTERS.index("linear"))
+    asks_linear = b.eq(sampler_mode(b, sampler, "filter"), SAMPLER_FILTERS.index("linear"))
+    is_linear = b.and_(asks_linear, b.ne(image.header("can_filter"), 0))
     firsts, fractions = zip(*(axis.locate(c, is_linear) for axis, c in zip(axes, spatial, strict=True)), strict=True)
-    if image.kind != "f":
-        return fetch(firsts)
 
-    # A loop over the corners, so that the code of a fetch stands once. The nearest filter has one, of weight 1.
-    fractions = tuple(b.select(is_linear, fraction, 0.0) for fraction in fractions)
+    # A loop over the corners, so that the code of a fetch stands once. The nearest filter has one corner.
     corner_count = b.select(is_linear, 1 << len(axes), 1)
-    corner, sums = Variable(32, "corner"), [Variable(32, "filtered") for _ in image.channels]
+    corner, sums = Variable(32, "corner"), [Variable(32, "filtered") for _ in range(image.components)]
     b.set(corner, 0)
     for total in sums:
         b.set(total, -0.0)
@@ -93,6 +90,6 @@ def sample(image: Image, sampler: Value, coordinates: Sequence[Value], is_array:
         weights = [b.select(b.eq(step, 0), b.fsub(1.0, f), f) for step, f in zip(steps, fractions, strict=True)]
         weight = reduce(b.fmul, weights)
         for total, value in zip(sums, fetch(list(map(b.add, firsts, steps))), strict=True):
-            b.set(total, b.fma(weight, value, b.get(total)))
+            b.set(total, b.select(is_linear, b.fma(weight, value, b.get(total)), value))
         b.set(corner, b.add(b.get(corner), 1))
     return [b.get(total) for total in sums]

@@ -21,10 +21,10 @@ def encode_element(format_: Format, components: bytes) -> bytes:
 
 
 def _encode(format_: Format, index: int, component: bytes, bits: int) -> int:
-    signed = format_.kind in ("snorm", "signed")
+    signed = format_.is_signed
     highest = (1 << bits - signed) - 1
     lowest = ~highest if signed else 0
-    if format_.kind in ("signed", "unsigned") or format_.type == "float":
+    if format_.is_integer or format_.type == "float":
         return min(max(int.from_bytes(component, "little", signed=signed), lowest), highest)
     value: float = struct.unpack("<f", component)[0]
     if format_.kind == "float":

@@ -13,7 +13,7 @@ from hsapy.compiler.ir import Value
 
 
 def _image(t: Context, i: Instruction) -> Image:
-    return Image(t.b, t.read(i.operands[1], 64), i.type.kind, len(elements_of(i.operands[0])))
+    return Image(t.b, t.read(i.operands[1], 64), len(elements_of(i.operands[0])))
 
 
 def _coordinates(t: Context, operand: Operand) -> list[Value]:

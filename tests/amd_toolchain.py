@@ -2,14 +2,12 @@
 
 import functools
 import hashlib
-import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
-import pytest
+from outside_tools import need
 
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject
 from hsapy.compiler.amdgpu.translate import translate
@@ -19,15 +17,8 @@ TRIPLE = "amdgcn-amd-amdhsa"
 KEEP_DENORMALS = {"float_denorm_mode_32": 3}
 
 
-def missing(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
-
-
 def tool(name):
-    path = shutil.which(f"{name}-19")
-    if path is None:
-        missing(f"{name}-19")
-    return path
+    return need(f"{name}-19")
 
 
 def run_tool(name, *arguments, stdin=b""):

@@ -10,5 +10,12 @@ def engine(request):
     return ENGINES[request.param]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_kernel_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HSAPY_CACHE_DIR", str(tmp_path_factory.mktemp("kernel-cache")))
+        yield
+
+
 def pytest_sessionstart():
     build_in_place()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cffi
 import pytest
+from outside_tools import missing
 
 from hsapy.abi import headers
 from hsapy.abi.amd.system import Event, GpuMemoryFaultInfo
@@ -86,7 +87,7 @@ def test_our_headers_say_what_the_model_does(ours):
 
 def test_every_value_size_offset_and_signature_is_amds():
     if not THEIRS:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("ROCR_INCLUDE does not name AMD's headers")
+        missing("ROCr 6.3, whose headers ROCR_INCLUDE is to name,")
     assert "hsapy" not in Path(THEIRS, "hsa.h").read_text()
     compile_text(assertions(), THEIRS, "-xc++", "-std=c++17", "-w")
 

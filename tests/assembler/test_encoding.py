@@ -5,10 +5,10 @@ import struct
 import subprocess
 
 import pytest
-from amd_toolchain import missing
 from hsail_sample import BRIG, TEXT
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from outside_tools import missing
 
 from hsapy.compiler.hsail.brig.errors import HsailError, VersionError
 from hsapy.compiler.hsail.brig.model import Comment

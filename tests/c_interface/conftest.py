@@ -1,4 +1,5 @@
 import pytest
+from dispatching import Bench
 from hsa_library import Hsa
 
 
@@ -13,3 +14,10 @@ def hsa(library):
     library.init()
     yield library
     library.shut_down()
+
+
+@pytest.fixture
+def bench(library):
+    bench = Bench(library)
+    yield bench
+    library.shut_down()  # While the bench still holds the memory of whatever runs.

@@ -6,8 +6,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from amd_toolchain import missing, run_tool
+from amd_toolchain import run_tool
 from hsapy_command import command
+from outside_tools import missing
 
 SOURCE = Path(__file__).parent / "programs" / "features.hip"
 ROCM = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))

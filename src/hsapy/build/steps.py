@@ -93,6 +93,7 @@ def _build_library(library: Path) -> None:
         compiler = shlex.split(os.environ.get("CC", "cc"))
         flags = ["-O2", "-g1", "-fPIC", "-fno-strict-aliasing", "-fwrapv", "-fno-semantic-interposition"]
         flags += ["-ffunction-sections", "-fdata-sections", f"-I{sysconfig.get_path('include')}"]
+        flags += ["-fno-builtin-memset", "-fno-plt"]  # GCC would zero a small struct by a slow string instruction.
         flags += shlex.split(os.environ.get("CFLAGS", ""))
         _run(work, *compiler, *flags, "-c", "library.c")
         # `-z defs` is what proves that no Python symbol is left.

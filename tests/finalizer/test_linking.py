@@ -52,6 +52,11 @@ def test_a_missing_function_is_named():
         finalize(kernel("{ call &absent ()(); }", "decl prog function &absent()();"))
 
 
+def test_a_function_that_nothing_calls_may_use_a_missing_one():
+    before = "decl prog function &absent()(); function &idle()() { { call &absent ()(); } ret; };"
+    assert list(finalize(kernel("", before)).kernels) == ["&main"]
+
+
 def test_segment_sizes_count_what_the_kernel_reaches():
     layout = plan("""group_u8 &used[3]; group_u32 &unused[100];
         function &a()() { private_u32 %p[5]; group_u64 %g; ret; };

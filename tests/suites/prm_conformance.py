@@ -29,6 +29,7 @@ OUTCOMES = {"PASSED": "passed", "NA": "not applicable", "FAILED": "failed", "ERR
 COLUMNS = ("passed", "failed", "not applicable")
 BATCH_SIZE = 250
 LINES_KEPT = 12
+SEARCH_SECONDS = 600  # Between tests, the suite walks through all those that it leaves out.
 
 
 class Result(NamedTuple):
@@ -91,8 +92,9 @@ class Suite:
 
         def watch():
             while process.poll() is None:
-                if time.monotonic() - start > self.timeout:
-                    output.append(f"stopped after {self.timeout} s")
+                limit = self.timeout if name else SEARCH_SECONDS
+                if time.monotonic() - start > limit:
+                    output.append(f"stopped after {limit} s")
                     process.kill()
                 time.sleep(0.5)
 

@@ -1,13 +1,13 @@
 """The functions that ask about instruction sets and wavefronts."""
 
-from ...abi.hsa.agents import DefaultFloatRoundingMode
+from ...abi.hsa.agents import DefaultFloatRoundingMode, ExceptionPolicy
 from ...abi.hsa.isas import FlushMode, FpType, IsaInfo, RoundMethod, WavefrontInfo
 from ...abi.hsa.system import MachineModel, Profile, Status
 from ..answers import Answers, flags, reply, text, u16, u32, u64
 from ..calls import Address, serves
 from ..client import Client
 from ..errors import HsaError, require
-from .targets import TARGETS
+from .targets import TARGETS, Target
 from .topology import Agent, Isa, Wavefront, find_isa
 
 
@@ -39,12 +39,12 @@ def hsa_isa_get_info_alt(client: Client, isa: Isa, attribute: int, value: Addres
 
 @serves
 def hsa_isa_get_exception_policies(client: Client, isa: Isa, profile: Profile, mask: Address) -> None:
-    client.write(mask, u16(isa.target.exception_policies))
+    client.write(mask, _exception_policies(isa.target, profile))
 
 
 @serves
 def hsa_agent_get_exception_policies(client: Client, agent: Agent, profile: Profile, mask: Address) -> None:
-    client.write(mask, u16(agent.target.exception_policies))
+    client.write(mask, _exception_policies(agent.target, profile))
 
 
 @serves
@@ -87,3 +87,9 @@ def _attributes(isa: Isa) -> Answers:
         IsaInfo.GRID_MAX_SIZE: u64(2**64 - 1),
         IsaInfo.FBARRIER_MAX_SIZE: u32(target.fbarrier_limit),
     }
+
+
+def _exception_policies(target: Target, profile: int) -> bytes:
+    """The base profile has none."""
+    is_full = profile == Profile.FULL and profile in target.accepted_profiles
+    return u16(ExceptionPolicy.BREAK | ExceptionPolicy.DETECT if is_full else 0)

@@ -26,7 +26,6 @@ class Target:
     accepted_profiles: tuple[int, ...] = ()
     rounding_modes: tuple[int, ...] = (DefaultFloatRoundingMode.NEAR,)
     extensions: tuple[int, ...] = ()
-    exception_policies = 0  # A mask of `ExceptionPolicy`.
 
     memory = 0
     group_memory = 0

@@ -43,7 +43,8 @@ def describe(finalized: Finalized, payload: bytes) -> CodeObject:
             symbols.append(IndirectFunction(symbol.name, places[symbol], module, payload, table))
         elif source := sources.get(program.full_name(symbol)):
             symbols.append(_kernel(finalized, source, table, module))
-    profile, rounding = PROFILES.index(options.profile), ROUNDINGS.index(options.rounding)
+    profile = PROFILES.index(options.profile)
+    rounding = ROUNDINGS.index("near" if options.rounding == "default" else options.rounding)
     segments, relocations = (segment, *images.segments), tuple(images.relocations)
     return CodeObject(options.isa, tuple(symbols), segments, relocations, profile=profile, rounding=rounding)
 

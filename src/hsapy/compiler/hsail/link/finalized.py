@@ -65,10 +65,14 @@ class Finalized:
         return Plan(kernel, graph, Layout(kernel, graph, self.usage), controls)
 
     def _include(self, program: Program, rounding: str, indirect: Sequence[Executable]) -> None:
+        """A function that nothing reaches is left out, and may use what is not defined."""
         used = [symbol for symbol in program.symbols() if symbol.is_definition]
-        for function in _defined(program, "kernel", "function", "indirect function"):
-            usage = self.usage[function] = Usage(program, function, rounding, indirect)
-            used += [*usage.referenced, *usage.declared]
+        waiting = _defined(program, "kernel", "indirect function")
+        while waiting:
+            if (function := waiting.pop()) not in self.usage:
+                usage = self.usage[function] = Usage(program, function, rounding, indirect)
+                used += [*usage.referenced, *usage.declared]
+                waiting += [symbol for symbol in usage.referenced if isinstance(symbol, Executable)]
         for symbol in (*filter(is_global, used), *_defined(program, "indirect function")):
             self.slots.setdefault(symbol, len(self.slots))
 

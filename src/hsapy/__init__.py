@@ -16,10 +16,12 @@ _MODULES = {
     "api.signals": "Signal",
     "abi.hsa.packets": "AgentDispatchPacket BarrierAndPacket BarrierOrPacket KernelDispatchPacket",
     "compiler.jobs": "CompileError",
-    "compiler.python.language": """WAVE_SIZE atomic_add atomic_and atomic_cas atomic_exchange atomic_load atomic_max
-        atomic_min atomic_or atomic_store atomic_sub atomic_xor barrier fence fma global_id grid_size
-        group_array group_count group_id group_size lane_id local_id private_array wave_all wave_any wave_ballot wave_first
-        wave_max wave_min wave_prefix_sum wave_shuffle wave_sum""",
+    "compiler.python.language": """
+        WAVE_SIZE atomic_add atomic_and atomic_cas atomic_exchange atomic_load atomic_max atomic_min atomic_or
+        atomic_store atomic_sub atomic_xor barrier fence fma global_id grid_size group_array group_count group_id
+        group_size lane_id local_id private_array wave_all wave_any wave_ballot wave_first wave_max wave_min
+        wave_prefix_sum wave_shuffle wave_sum
+    """,
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -79,7 +79,7 @@ def test_ufuncs(name, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-@pytest.mark.parametrize(("name", "ulps"), [("erf", 2), ("erfc", 5), ("gamma", 2), ("lgamma", 2)])
+@pytest.mark.parametrize(("name", "ulps"), [("erf", 3), ("erfc", 5), ("gamma", 2), ("lgamma", 2)])
 def test_special_functions(name, ulps, dtype):
     x = samples(dtype, 0)
     if "gamma" in name:

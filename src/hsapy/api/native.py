@@ -1,4 +1,4 @@
-"""The launch path, which Cython compiles for Python's stable ABI. `native.pxd` has its C types.
+"""The launch path, which Cython compiles for Python's stable ABI. The `.pxd` files have its C types.
 
 Nothing here decides anything: `forms` works out how to launch for given types of argument, and this repeats it
 for as long as the arguments match.
@@ -9,6 +9,7 @@ from typing import Any
 import cython
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.string import memcpy
+from cython.cimports.native_types import ArrayFields, Launch, PyLong_AsLongLongAndOverflow, Room, Wait
 
 from hsapy.api.agents import entered
 from hsapy.compiler.python import captures
@@ -53,7 +54,7 @@ class Slot:
         self.dtype, self.dimensions, self.contiguous, self.written = dtype, dimensions, contiguous, written
         self.least, self.most = limits
 
-    def fill(self, argument, kernarg):
+    def fill(self, argument: object, kernarg: Any) -> bool:
         """Whether the argument matches."""
         place = cython.declare(cython.p_char, kernarg + self.offset)
         if type(argument) is not self.type:
@@ -72,7 +73,7 @@ class Slot:
             return self.fill_array(cython.cast(cython.pointer[ArrayFields], fields), place)
         return True
 
-    def fill_array(self, array, place):
+    def fill_array(self, array: Any, place: Any) -> bool:
         if array.dtype != cython.cast(cython.p_void, self.dtype) or (self.written and not array.flags & WRITEABLE):
             return False
         memcpy(place, cython.address(array.data), 8)
@@ -93,7 +94,7 @@ class Channel:
         self.launch = cython.cast(Launch, cython.cast(cython.size_t, functions[0]))
         self.wait = cython.cast(Wait, cython.cast(cython.size_t, functions[1]))
 
-    def run(self, packet):
+    def run(self, packet: Any) -> None:
         status = cython.declare(cython.uint)
         words = cython.cast(cython.p_ulonglong, packet)
         words[KERNARG_WORD], words[SIGNAL_WORD] = cython.cast(cython.size_t, packet + PACKET_BYTES), self.signal
@@ -125,7 +126,7 @@ class Form:
         self.slots, self.captured, self.watches, self.template, self.idle = slots, captured, watches, template, idle
         self.templates = {}
 
-    def holds(self):
+    def holds(self) -> bool:
         for holder, name, value in self.watches:
             if type(holder) is dict:
                 if cython.cast(dict, holder).get(name, MISSING) is not value:
@@ -134,7 +135,7 @@ class Form:
                 return False
         return True
 
-    def fill(self, arguments, template, packet):
+    def fill(self, arguments: tuple[Any, ...], template: bytes, packet: Any) -> bool:
         slot = cython.declare(Slot)
         count = cython.declare(cython.Py_ssize_t, len(arguments))
         if count + len(self.captured) != len(self.slots):
@@ -186,10 +187,10 @@ class Launcher:
         self._call(arguments, grid, group, agent, context, options)
 
 
-def is_extent(given):
+def is_extent(given: object) -> bool:
     """Whether this is a plain int or a tuple of them; a float would find an equal int's template."""
     if type(given) is tuple:
-        for size in cython.cast(tuple, given):
+        for size in cython.cast(tuple, given):  # noqa: SIM110 - a generator would be slow.
             if type(size) is not int:
                 return False
         return True

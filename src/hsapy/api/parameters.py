@@ -94,7 +94,11 @@ def _number(parameter: Parameter, given: Any) -> Bound:
         if given.itemsize != size:
             raise TypeError(f"takes {size} bytes, but a {given.dtype} has {given.itemsize}")
         return given, native.Slot("bits", type(given), offset, size)
-    if isinstance(given, np.complexfloating) or size not in (1, 2, 4, 8) or (is_float and size == 1):
+    if (
+        isinstance(given, np.complexfloating)
+        or size not in (1, 2, 4, 8)
+        or (is_float and size == 1 and not parameter.dtype)
+    ):
         raise TypeError(f"cannot be a {type(given).__name__}")
     dtype = np.dtype(parameter.dtype or f"{'f' if is_float else 'i'}{size}")
     if type(given) is dtype.type or (type(given) is float and dtype == "f8"):

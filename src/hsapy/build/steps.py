@@ -16,7 +16,7 @@ from ..paths import BUILT, INCLUDE, LIBRARY
 
 PACKAGE = BUILT.parent
 CORE = PACKAGE / "core"
-LAUNCHER = (PACKAGE / "api" / "native.py", PACKAGE / "api" / "native.pxd")
+LAUNCHER = [PACKAGE / "api" / name for name in ("native.py", "native.pxd", "native_types.pxd")]
 
 
 def build_in_place() -> None:

@@ -54,7 +54,8 @@ def exp2(x: Real) -> Real:
 
 def expm1(x: Real) -> Real:
     r, exponent = _reduce(x.clamp(-45, _OVERFLOWED[x.bits]))
-    small = r.high + (r.low.fma(r.high, r.low) + _beyond_linear(r.high))
+    rest = _beyond_linear(r.high)
+    small = r.high + (r.low.fma(r.high + rest, r.low) + rest)
     half_scale = Real(x.b, floats.power_of_two(x.b, x.b.sub(exponent, 1), x.bits))
     scaled = half_scale.fma(small, half_scale - 0.5) * 2
     return Test(x.b, x.b.eq(exponent, 0)).pick(small, scaled).with_sign_of(x)

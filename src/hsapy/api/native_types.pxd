@@ -1,0 +1,20 @@
+cdef extern from "Python.h":
+    long long PyLong_AsLongLongAndOverflow(object number, int *overflow) except? -1
+
+ctypedef unsigned int (*Launch)(size_t queue, const char *packet, unsigned long long wait_ns) noexcept nogil
+ctypedef unsigned int (*Wait)(size_t queue, size_t signal, unsigned long long wait_ns) noexcept nogil
+
+# The start of NumPy's array object, which is part of NumPy's binary interface.
+cdef struct ArrayFields:
+    char *data
+    int dimensions
+    Py_ssize_t *shape
+    Py_ssize_t *strides
+    void *base
+    void *dtype
+    int flags
+
+# A packet, and KERNARG_LIMIT bytes of arguments that are aligned to 16.
+cdef union Room:
+    char bytes[4160]
+    long double alignment

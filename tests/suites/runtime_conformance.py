@@ -48,6 +48,7 @@ def cases_of(program):
 
 
 def run_case(program, case, timeout):
+    timeout = min(timeout, 10) if case in WRONG else timeout  # One of them never ends.
     options = ["--agent=hsail"] * (2 if case in NEED_TWO_AGENTS else 1)
     result = subprocess.run(
         [sys.executable, "-m", "hsapy", "run", *options, f"--timeout={timeout}", str(program)],

@@ -12,6 +12,7 @@ from .client import ChannelClosed, Client
 from .errors import tell_user
 
 # The modules that hold handlers. They are imported in this order, and only as far as a call needs.
+# So the finalizer, which is slow to import, follows all that HIP calls.
 FAMILIES = (
     "system",
     "scheduling",
@@ -24,16 +25,16 @@ FAMILIES = (
     "code.code_objects",
     "code.executables",
     "kernels",
-    "code.finalizer",
     "code.loader",
     "memory.virtual",
     "memory.sharing",
     "memory.svm",
     "memory.batches",
     "memory.storage",
+    "hardware",
+    "code.finalizer",
     "images.creation",
     "images.transfers",
-    "hardware",
     "faults",
 )
 

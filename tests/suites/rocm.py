@@ -7,17 +7,20 @@ A case's name is GROUP/CASE. A case that skips itself has not passed.
 
 import collections
 import fnmatch
+import itertools
 import json
+import mmap
 import os
 import re
+import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 import click
-from elftools.elf.elffile import ELFFile
 
 OUTCOMES = ("passed", "failed", "timed out", "skipped")
 
@@ -39,8 +42,8 @@ def programs(build):
 
 
 def uses_catch(program):
-    with program.open("rb") as file:
-        return b"N5Catch7AutoReg" in ELFFile(file).get_section_by_name(".strtab").data()
+    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        return data.find(b"N5Catch7AutoReg") >= 0
 
 
 def output_of(*command):
@@ -80,32 +83,51 @@ def rocrtst(build, target):
 SUITES = {"hip-tests": hip_tests, "examples": examples, "rocrtst": rocrtst}
 
 
-def run(case, agents, timeout):
-    options, start = [*(f"--agent={agent}" for agent in agents), f"--timeout={timeout}"], time.monotonic()
-    done = subprocess.run(
-        [sys.executable, "-m", "hsapy", "run", *options, *case.command],
-        cwd=case.folder,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
-    if "was stopped after" in done.stdout:
+def environment_for(agents):
+    """The one that `hsapy run` gives a program."""
+    listing = output_of(sys.executable, "-m", "hsapy", "run", *(f"--agent={agent}" for agent in agents), "env", "-0")
+    return dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+
+
+def execute(case, environment, timeout):
+    """Gives the exit status, or None if the time ran out, and the output."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        child = subprocess.Popen(case.command, cwd=case.folder, env=environment, start_new_session=True, **streams)
+        try:
+            status = child.wait(timeout)
+        except subprocess.TimeoutExpired:
+            status = None
+            os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+        output.seek(0)
+        return status, output.read()
+
+
+def run(case, environment, timeout):
+    start = time.monotonic()
+    status, output = execute(case, environment, timeout)
+    if status is None:
         outcome = "timed out"
-    elif not done.returncode and re.search(case.skipped, done.stdout):
+    elif status == 0 and re.search(case.skipped, output):
         outcome = "skipped"
     else:
-        outcome = "passed" if not done.returncode and re.search(case.passed, done.stdout) else "failed"
-    seconds = round(time.monotonic() - start, 1)
-    output = done.stdout if len(done.stdout) < 4000 else f"{done.stdout[:2000]}\n...\n{done.stdout[-2000:]}"
+        outcome = "passed" if status == 0 and re.search(case.passed, output) else "failed"
     return {
         "name": case.name,
         "program": case.command[0].name,
         "outcome": outcome,
-        "seconds": seconds,
-        "output": output,
+        "seconds": round(time.monotonic() - start, 1),
+        "output": output if len(output) < 4000 else f"{output[:2000]}\n...\n{output[-2000:]}",
     }
+
+
+def in_turn(cases):
+    """A case of each group in turn, so that a run that is cut short has covered them evenly."""
+    groups = collections.defaultdict(list)
+    for case in cases:
+        groups[case.name.partition("/")[0]].append(case)
+    return filter(None, itertools.chain(*itertools.zip_longest(*groups.values())))
 
 
 def show_table(results):
@@ -129,12 +151,13 @@ def main(suite, build, patterns, agents, timeout, log, keep):
     """Run the cases whose GROUP/CASE matches a pattern, or all of them."""
     lines = log.read_text().splitlines() if log and log.exists() else []
     earlier, results = {result["name"]: result for result in map(json.loads, lines)}, []
-    for case in SUITES[suite](build, agents[0]):
+    environment = environment_for(agents)
+    for case in in_turn(SUITES[suite](build, agents[0])):
         if not any(fnmatch.fnmatch(case.name, pattern) for pattern in patterns or ["*"]):
             continue
         result = earlier.get(case.name)
         if not result or result["outcome"] not in keep:
-            result = run(case, agents, timeout)
+            result = run(case, environment, timeout)
             click.echo(f"{result['outcome']:10} {case.name} ({result['seconds']} s)")
             if log:
                 with log.open("a") as file:

@@ -1,5 +1,6 @@
-"""What the native core and the control process tell each other about kernels. Clients never see these."""
+"""What the native core and the control process tell each other about kernels and memory. Clients never see these."""
 
+from .amd.pools import PointerInfo
 from .c_types import u32, u64
 from .hsa.packets import KernelDispatchPacket
 from .model import Enum, Struct, array
@@ -18,6 +19,14 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     least_private_bytes: u64  # For each work-item, whatever the packet says.
     optimised: u64
     patience: u64  # How many ticks of work are worth optimising for; 0 if none are.
+
+
+class PointerRange(Struct, c="hsapy_pointer_range_t"):
+    """What `hsa_amd_pointer_info` says of every address from `start` up to `end`."""
+
+    start: u64
+    end: u64
+    info: PointerInfo
 
 
 class Cause(Enum):

@@ -7,6 +7,7 @@ from ..abi.hsa.system import Status
 from .c import AF_UNIX, CMSG_LEN, EFAULT, EINTR, MSG_NOSIGNAL, MSG_WAITALL, NULL, SCM_RIGHTS, SOCK_CLOEXEC
 from .c import SOCK_SEQPACKET, SOCK_STREAM, SOL_SOCKET, Array, Attachment, Inline, Message, Raw, Span, Struct, address
 from .c import at, blank, call, close, dprintf, errno, exported_addresses, exported_count, exported_names, free, i32
+from .c import atomic_add, strncmp
 from .c import memcpy, memset, raw, recv, send, sendmsg, sizeof, socketpair, strlen, strnlen, u64, u8, word
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
@@ -51,6 +52,7 @@ class Bridge(Struct):
     started: bool
     lost: bool  # The control process has died.
     root: i32
+    changes: int  # Counts up around every call that may change what the control process knows of memory.
     idle: Inline[List]
     busy: Inline[List]
 
@@ -66,7 +68,10 @@ def request(name: bytes, arguments: Array[u64], count: int) -> u64:
     if not channel:
         return Status.ERROR if bridge.lost or not bridge.started else Status.ERROR_OUT_OF_RESOURCES
     message.scratch = word(channel.scratch)
+    may_change: bool = strncmp(name, b"hsapy_describe_pointer", wire.NAME_BYTES) != 0
+    atomic_add(address(bridge.changes), may_change)
     result = converse(channel, message)
+    atomic_add(address(bridge.changes), may_change)
     return_channel(channel)
     return result
 

@@ -17,6 +17,7 @@ from .jobs import Backlog, backlog
 from .kernels import Variants, variants
 from .lists import List
 from .memory import Slab, open_slab
+from .pointers import KnownPointers, known_pointers
 from .queue_state import QUEUE_LIMIT, Queue, Queues, queues
 from .queues import destroy_all_queues
 from .signals import Signals, disown_all_signals, open_signals, signal_store
@@ -122,6 +123,7 @@ def after_fork_in_child() -> None:
     lifecycle.users = 0
     lifecycle.lock.state = 0
     drop_bridge()
+    memset(known_pointers, 0, sizeof(KnownPointers))
     memset(watching, 0, sizeof(Watching))
     memset(signal_store, 0, sizeof(Signals))
     memset(signal_groups, 0, sizeof(Slab))

@@ -81,14 +81,19 @@ def hsa_amd_memory_unlock(client: Client, pointer: int) -> None:
 
 
 @serves
-def hsa_amd_pointer_info(
-    client: Client, pointer: Address, info: Address, allocate: int, count: int, accessible: int
-) -> None:
-    size = min(int.from_bytes(client.read(info, 4), "little"), PointerInfo.ctype.size)
-    require(size)
+def hsapy_describe_pointer(client: Client, pointer: int, result: int) -> None:
+    """The core answers `hsa_amd_pointer_info` from this, for all of the range, until some other call comes."""
     block = _find_block(pointer)
-    client.write(info, bytes(_describe(block, size))[:size])
-    if block and allocate and count and accessible:
+    if isinstance(block, Lock) or (_locks and not block):
+        start, end = pointer, pointer + 1
+    else:
+        start, end = (block.start, block.end) if block else TABLE.gap_around(pointer)
+    client.write(result, u64(start, min(end, 2**64 - 1)) + bytes(_describe(block)))
+
+
+@serves
+def hsapy_list_pointer_agents(client: Client, pointer: int, allocate: int, count: int, accessible: int) -> None:
+    if block := _find_block(pointer):
         handles = [agent.handle for agent in block.agents_with_access()]
         array = client.call(allocate, 8 * len(handles))
         require(array, Status.ERROR_OUT_OF_RESOURCES)
@@ -140,11 +145,10 @@ def _known_block(pointer: int) -> Block:
     return block
 
 
-def _describe(block: Block | None, size: int) -> PointerInfo:
+def _describe(block: Block | None) -> PointerInfo:
     if not block:
-        return PointerInfo(size=size, type=PointerType.UNKNOWN)
+        return PointerInfo(type=PointerType.UNKNOWN)
     return PointerInfo(
-        size=size,
         type=block.kind,
         agentBaseAddress=block.start,
         hostBaseAddress=block.start,

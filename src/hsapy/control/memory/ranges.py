@@ -51,6 +51,11 @@ class RangeTable(Generic[_Range]):
         first = max(bisect_right(self._starts, start) - 1, 0)
         return [each for each in self._ranges[first : bisect_left(self._starts, end)] if each.end > start]
 
+    def gap_around(self, address: int) -> tuple[int, int]:
+        """The start and end of the free space that holds `address`."""
+        after = bisect_right(self._starts, address)
+        return self._ranges[after - 1].end if after else 0, self._starts[after] if after < len(self._starts) else 2**64
+
     def nearest(self, address: int) -> _Range | None:
         after = bisect_right(self._starts, address)
         neighbours = self._ranges[max(after - 1, 0) : after + 1]

@@ -104,7 +104,7 @@ class Rewriter(Builder):
         return tuple([self.read(value) for value in values])
 
     def truth(self, condition: Value) -> Value:
-        """A constant, if a branch that leads here has decided the condition."""
+        """A constant, if a branch or trap that leads here has decided the condition."""
         return self._look_up(condition) or condition
 
     def has_lanes(self, mask: Value) -> bool:
@@ -153,6 +153,8 @@ class Rewriter(Builder):
             result = value
             block = self._outermost_place(args) if repeatable else block
             self._place(value, block)
+        if result.operation is op.TRAP and args[-1].operation is not op.CONSTANT:  # If we go on, no lane was in it.
+            self._available.setdefault(args[-1], []).append((block, self.false))
         if repeatable or (operation is op.LOAD and attribute.space == "constant"):
             self._available.setdefault(key, []).append((block, result))
         return result

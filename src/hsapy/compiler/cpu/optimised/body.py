@@ -127,6 +127,8 @@ class Body:
             result = self._phi(code, form)
         elif form.aspect is Aspect.FIRST:
             result = self._scalar(code, value, form.row)
+        elif value.bits == 1 and value.args and value.args[0].bits == 64 and self.values.strides.is_predictable(value):
+            result = self.checks.mostly_true(code, value)
         elif value.operation.kind == "pure":
             result = self.values.compute_vector(code, value, [self.values.vector(code, arg) for arg in value.args])
         else:

@@ -50,6 +50,17 @@ class Checks:
             return self._bits_of(code, self.values.rare_vector(code, mask))
         return self.bits(code, mask)
 
+    def mostly_true(self, code: Section, comparison: Value) -> str:
+        """The vector of a predictable comparison that costs more than a branch."""
+        full = self._compare(code, comparison.operation, comparison.args, True)
+        return code.either(
+            full,
+            self.values.vector_type(1),
+            lambda: [f"splat (i{self.values.mask_bits} -1)"],
+            lambda: [self.values.rare_vector(code, comparison)],
+            likely=False,
+        )[0]
+
     def compute(self, code: Section, form: Form) -> str:
         match form.aspect:
             case Aspect.HOLDS:

@@ -127,6 +127,18 @@ def widths(r: Rewriter, value: Value) -> Value | None:
     return None
 
 
+@BASIC.on(ar.STOF, ar.UTOF)
+def from_a_word(r: Rewriter, value: Value) -> Value | None:
+    """Few vector units convert 64-bit integers."""
+    match value:
+        case Value(convert, (Value(ar.ZEXT | ar.SEXT as extend, (word,)),)) if word.bits == 32:
+            if extend is ar.ZEXT or convert is ar.STOF:
+                return r.to_float(word, value.bits, signed=extend is ar.SEXT)
+        case Value(ar.UTOF, (number,)) if r.facts.never_negative(number):
+            return r.to_float(number, value.bits, signed=True)
+    return None
+
+
 @BASIC.on(ar.SELECT)
 def choice(r: Rewriter, value: Value) -> Value | None:
     condition, a, b = value.args
@@ -142,7 +154,7 @@ def choice(r: Rewriter, value: Value) -> Value | None:
         return r.select(condition, a.args[1], b)
     if b.operation is ar.SELECT and b.args[0] is condition:
         return r.select(condition, a, b.args[2])
-    if value.bits == 1 and op.CONSTANT in (a.operation, b.operation):
+    if value.bits == 1 and (op.CONSTANT in (a.operation, b.operation) or condition in (a, b)):
         return r.or_(r.and_(condition, a), r.and_(r.not_(condition), b))
     return None
 

@@ -150,7 +150,9 @@ def same_when_empty(r: Rewriter, value: Value) -> Value | None:
     kept = done
     while kept is not skipped and kept.operation is ar.SELECT:
         tables = truth_tables([kept.args[0], mask])
-        if table_of(kept.args[0], tables) & ~table_of(mask, tables):
+        elsewhere = ALWAYS ^ table_of(mask, tables)
+        chosen = table_of(kept.args[0], tables) & elsewhere
+        if chosen not in (0, elsewhere):
             break
-        kept = kept.args[2]
+        kept = kept.args[1 if chosen else 2]
     return done if kept is skipped else None

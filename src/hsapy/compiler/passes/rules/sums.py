@@ -94,3 +94,14 @@ def separate_bounds(r: Rewriter, value: Value) -> Value | None:
     if b.operation in (greater, lesser) and a.uniform and not b.uniform:
         return (r.and_ if b.operation is lesser else r.or_)(*(r.pure(compare, 1, (a, part)) for part in b.args))
     return None
+
+
+@SUMS.on(ar.SLT, ar.ULT)
+def narrow_bound(r: Rewriter, value: Value) -> Value | None:
+    """Compare a small index with a 64-bit bound in 32 bits, of which a register holds twice as many."""
+    index, bound = value.args
+    if index.operation is not ar.ZEXT or index.args[0].bits != 32 or index.uniform or not bound.uniform:
+        return None
+    if r.facts[index].most >= ones(31):
+        return None
+    return r.ult(index.args[0], r.low(r.umin(r.smax(bound, 0) if value.operation is ar.SLT else bound, ones(31))))

@@ -168,6 +168,14 @@ def test_every_sampler(engine, geometry):
     check_sampling(engine, geometry, [format_], SAMPLERS)
 
 
+def test_a_blend_of_ones_is_one(engine):
+    random = np.random.default_rng(6)
+    image = Image("3d", Format("r", "unorm_int8"), random)
+    image.data[:] = 255
+    case = Case(image, random.random((200, 3), "f4"), sampler=sampler_handle("normalized", "linear", "repeat"))
+    assert (access(engine, "rdimage", [case])[0] == [1, 0, 0, 1]).all()
+
+
 @pytest.mark.parametrize(("type_", "dtype"), [("signed_int16", "f4"), ("unsigned_int32", "i4"), ("snorm_int8", "i4")])
 def test_sampling_that_cannot_filter(engine, type_, dtype):
     samplers = [modes for modes in SAMPLERS if modes[:2] == ("unnormalized", "nearest")]

@@ -1,12 +1,14 @@
 """IR that reads an image through a sampler (PRM 7.1.6)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 from hsapy.compiler.hsail.brig.names import SAMPLER_ADDRESSINGS, SAMPLER_COORDS, SAMPLER_FILTERS
 from hsapy.compiler.images.handles import SAMPLER_FIELD_BITS, SAMPLER_FIELDS
 from hsapy.compiler.images.texels import Image
 from hsapy.compiler.ir import Builder, Value, Variable
+
+_Fetch = Callable[[Sequence[Value]], list[Value]]
 
 _FIRST_ADDRESSING = SAMPLER_FIELDS.index("addressing")
 _FAR_OUTSIDE = 1 << 30  # An index that can take a step without wrapping.
@@ -78,18 +80,29 @@ def sample(image: Image, sampler: Value, coordinates: Sequence[Value], is_array:
     asks_linear = b.eq(sampler_mode(b, sampler, "filter"), SAMPLER_FILTERS.index("linear"))
     is_linear = b.and_(asks_linear, b.ne(image.header("can_filter"), 0))
     firsts, fractions = zip(*(axis.locate(c, is_linear) for axis, c in zip(axes, spatial, strict=True)), strict=True)
+    return _blend(image, fetch, firsts, fractions, is_linear)
 
-    # A loop over the corners, so that the code of a fetch stands once. The nearest filter has one corner.
-    corner_count = b.select(is_linear, 1 << len(axes), 1)
-    corner, sums = Variable(32, "corner"), [Variable(32, "filtered") for _ in range(image.components)]
+
+def _blend(
+    image: Image, fetch: _Fetch, firsts: Sequence[Value], fractions: Sequence[Value], is_linear: Value
+) -> list[Value]:
+    """A loop over the corners, so that the code of a fetch stands once. The nearest filter has one corner."""
+    b = image.b
+    corner_count = b.select(is_linear, 1 << len(firsts), 1)
+    corner, weight_sum = Variable(32, "corner"), Variable(32, "weights")
+    sums = [Variable(32, "filtered") for _ in range(image.components)]
     b.set(corner, 0)
-    for total in sums:
+    for total in (weight_sum, *sums):
         b.set(total, -0.0)
     with b.repeat_while(lambda: b.ult(b.get(corner), corner_count)):
-        steps = [b.and_(b.lshr(b.get(corner), number), 1) for number in range(len(axes))]
+        steps = [b.and_(b.lshr(b.get(corner), number), 1) for number in range(len(firsts))]
         weights = [b.select(b.eq(step, 0), b.fsub(1.0, f), f) for step, f in zip(steps, fractions, strict=True)]
         weight = reduce(b.fmul, weights)
         for total, value in zip(sums, fetch(list(map(b.add, firsts, steps))), strict=True):
             b.set(total, b.select(is_linear, b.fma(weight, value, b.get(total)), value))
+        b.set(weight_sum, b.fadd(b.get(weight_sum), weight))
         b.set(corner, b.add(b.get(corner), 1))
+    with b.when(is_linear):  # Rounded weights need not add up to 1, but a blend of ones must be 1.
+        for total in sums:
+            b.set(total, b.fdiv(b.get(total), b.get(weight_sum)))
     return [b.get(total) for total in sums]

@@ -70,9 +70,8 @@ def _build_launcher(folder: Path) -> None:
         for source in LAUNCHER:
             shutil.copy(source, work)
         _run(work, sys.executable, "-m", "cython", "-3", "-X", "annotation_typing=False", "native.py")
-        flags = ["-O2", "-shared", "-fPIC", "-fno-strict-aliasing", "-DPy_LIMITED_API=0x030B0000"]
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        _run(work, *compiler, *flags, f"-I{sysconfig.get_path('include')}", "native.c", "-o", "native.abi3.so")
+        flags = ["-shared", "-DPy_LIMITED_API=0x030B0000"]
+        _compile(work, *flags, "native.c", "-o", "native.abi3.so")
         (work / "native.abi3.so").replace(folder / "native.abi3.so")
 
 
@@ -90,21 +89,25 @@ def _build_library(library: Path) -> None:
         (work / "alias.c").write_text(exports.alias_source(translation.natives))
         (work / "versions.map").write_text(exports.VERSION_SCRIPT)
         _run(work, sys.executable, "-m", "cython", "core.pyx")
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        flags = ["-O2", "-g1", "-fPIC", "-fno-strict-aliasing", "-fwrapv", "-fno-semantic-interposition"]
-        flags += ["-ffunction-sections", "-fdata-sections", f"-I{sysconfig.get_path('include')}"]
+        flags = ["-g1", "-fwrapv", "-fno-semantic-interposition", "-ffunction-sections", "-fdata-sections"]
         flags += ["-fno-builtin-memset", "-fno-plt"]  # GCC would zero a small struct by a slow string instruction.
-        flags += shlex.split(os.environ.get("CFLAGS", ""))
-        _run(work, *compiler, *flags, "-c", "library.c")
+        _compile(work, *flags, "-c", "library.c")
         # `-z defs` is what proves that no Python symbol is left.
-        link = [*compiler, "-shared", f"-Wl,--gc-sections,-z,defs,-z,nodelete,-soname,{library.name}"]
+        link = ["-shared", f"-Wl,--gc-sections,-z,defs,-z,nodelete,-soname,{library.name}"]
         link.append("-Wl,--version-script=versions.map")
-        _run(work, *link, "library.o", "-pthread", "-ldl", "-lm", "-o", library.name)
+        _compile(work, *link, "library.o", "-pthread", "-ldl", "-lm", "-o", library.name)
         # A wheel holds no symbolic links, and a copy would be a second runtime. So the unversioned name is an ELF
         # filter: linkers see its symbols, and the loader takes each one from the real library.
-        _run(work, *link, "-fPIC", "alias.c", f"-Wl,--filter=$ORIGIN/{library.name}", "-o", library.stem)
+        _compile(work, *link, "alias.c", f"-Wl,--filter=$ORIGIN/{library.name}", "-o", library.stem)
         for built in (library.name, library.stem):
             (work / built).replace(library.parent / built)
+
+
+def _compile(folder: Path, *arguments: str) -> None:
+    usual = ["-O2", "-fPIC", "-fno-strict-aliasing", f"-I{sysconfig.get_path('include')}"]
+    _run(
+        folder, *shlex.split(os.environ.get("CC", "cc")), *usual, *arguments, *shlex.split(os.environ.get("CFLAGS", ""))
+    )
 
 
 def _run(folder: Path, *command: str) -> None:

@@ -17,6 +17,7 @@ from .threads import MICROSECOND, MILLISECOND, NEVER
 PRIORITIES: Final = 3
 CHUNK_TIME: Final = 100 * MICROSECOND
 CHUNK_GROWTH: Final = 8
+BRIEF: Final = 20 * MICROSECOND  # Work that is done before a sleeping worker could join in.
 FAIR_TURN: Final = 16  # One chunk in this many goes to each lower priority, so that none starves.
 LONGEST_NAP: Final = 10 * MILLISECOND
 ADMISSION_STEP_LIMIT: Final = 256
@@ -108,16 +109,21 @@ def wake_nappers(now: int) -> int:
     return earliest
 
 
+def chunk_size(job: Job, worker_count: int) -> u64:
+    left = job.total - job.claimed
+    size: u64 = min(job.chunk, left)
+    if job.expected_time >= BRIEF and worker_count > 1:  # Smaller near the end, so that the workers end together.
+        size = min(size, max(left // (2 * worker_count), job.chunk // 16))
+    return max(size, 1)
+
+
 def claim_task(job: Job, worker_count: int) -> Task:
     """NULL if memory has run out."""
     job.resumed_last = job.parked.length > 0 and not (job.resumed_last and may_start_units(job))
     task = at(Task, take(job.parked.first if job.resumed_last else job.returned.last))
     fresh = task == NULL
     if fresh:
-        share: u64 = (job.total - job.claimed) // (
-            4 * worker_count - 3
-        )  # Small near the end, so that all end together.
-        task = new_task(job.claimed, job.claimed + max(min(job.chunk, share), 1))
+        task = new_task(job.claimed, job.claimed + chunk_size(job, worker_count))
         if not task:
             return NULL
         job.claimed = task.slice.end

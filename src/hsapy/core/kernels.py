@@ -10,11 +10,12 @@ from .c import u64, word
 from .lists import Link, List, append, unlink
 from .memory import core_allocate
 from .signals import Signal, drop_signal, new_signal
-from .threads import start_thread
+from .threads import MILLISECOND, start_thread
 from .watches import complete, lock, unlock
 
 
 VARIANT_BUCKETS: Final = 4096
+FORESIGHT_AFTER: Final = 2 * MILLISECOND  # The first groups, with cold caches, say little of the rest.
 
 
 class Variant(Struct):
@@ -28,6 +29,7 @@ class Variant(Struct):
     first: Inline[LoadedCode]
     better: Inline[LoadedCode]
     time_spent: u64
+    groups_done: u64
     group_time: int  # In the latest chunk; 0 if unknown.
 
 
@@ -120,11 +122,15 @@ def note_work(variant: Variant, groups: u64, time: int, groups_left: u64) -> Non
     if groups:
         variant.group_time = time // groups + 1
     patience = variant.first.patience
-    if patience:
-        variant.time_spent += time
-        foreseen = min(groups_left, patience) * variant.group_time
-        if variant.time_spent + foreseen > patience and start_helper(optimise_variant, variant):
-            variant.first.patience = 0
+    if not patience:
+        return
+    variant.time_spent += time
+    variant.groups_done += groups
+    foreseen: u64 = 0
+    if variant.time_spent > FORESIGHT_AFTER:
+        foreseen = min(groups_left, patience) * (variant.time_spent // max(variant.groups_done, 1))
+    if variant.time_spent + foreseen > patience and start_helper(optimise_variant, variant):
+        variant.first.patience = 0
 
 
 def core_forget_kernels(start: u64, end: u64) -> None:

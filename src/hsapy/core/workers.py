@@ -2,10 +2,11 @@
 
 from typing import Annotated, Final
 
-from .c import FE_DFL_ENV, NULL, Array, Inline, Raw, Struct, address, at, atomic_load, atomic_release, blank, cpu_relax
-from .c import fesetenv, free, memcpy, sched_yield, sizeof, u32, u64, word
+from .c import FE_DFL_ENV, NULL, Array, CoreSet, Inline, Raw, Struct, address, at, atomic_load, atomic_release, blank
+from .c import cpu_relax, fesetenv, free, memcpy, sched_getaffinity, sched_setaffinity, sched_yield, sizeof, u32, u64
+from .c import word
 from .guards import Guard, guard_this_thread, install_handlers, interrupt
-from .jobs import Job, backlog, claim_task, end_chunk, file_job, next_job, ready_jobs, wake_nappers
+from .jobs import BRIEF, Job, backlog, claim_task, end_chunk, file_job, next_job, ready_jobs, wake_nappers
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
 from .tasks import Task, reclaim_scratch, spare_tasks
@@ -14,7 +15,6 @@ from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_ke
 
 
 WORKER_LIMIT: Final = 1024
-BRIEF: Final = 20 * MICROSECOND  # Work that is done before a sleeping worker could join in.
 IDLE_SPIN_TIME: Final = 100 * MICROSECOND
 SCRATCH_KEEP_TIME: Final = SECOND
 TURNS_BEFORE_YIELDING: Final = 128
@@ -41,6 +41,7 @@ class Bulletin(Struct):
 class Workers(Struct):
     limit: int
     cores: int
+    affinity: Inline[CoreSet]  # As at the start, since whichever thread starts a worker may be pinned.
     started: int
     free: int  # Awake, and about to look for work.
     spinning: int
@@ -57,6 +58,7 @@ workers = blank(Workers)
 def core_set_workers(limit: int, cores: int) -> None:
     workers.limit = min(limit, WORKER_LIMIT)
     workers.cores = cores
+    sched_getaffinity(0, sizeof(CoreSet), workers.affinity)
     note_crowding()
 
 
@@ -121,6 +123,7 @@ def interrupt_cancelled_jobs() -> None:
 def work(argument: Raw) -> Raw:
     worker = at(Worker, argument)
     name_thread(b"hsapy-worker")
+    sched_setaffinity(0, sizeof(CoreSet), workers.affinity)
     fesetenv(FE_DFL_ENV)
     guard_this_thread(worker.guard)
     attend(worker)

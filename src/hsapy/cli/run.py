@@ -52,6 +52,8 @@ def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, 
         click.echo(f"hsapy: {program[0]!r}: {mismatch}", err=True)
     os.environ.setdefault(settings.PYTHON_VARIABLE, sys.executable)
     _put_library_first()
+    # HIP's copy and fill kernels otherwise loop with a long stride, which halves a CPU's speed.
+    os.environ.setdefault("DEBUG_CLR_LIMIT_BLIT_WG", "65536")
     os.environ["PATH"] = os.pathsep.join((str(COMMANDS), *os.get_exec_path()))
     try:
         if timeout:

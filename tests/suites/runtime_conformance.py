@@ -9,6 +9,7 @@ programs' symbols, and a case passes only if Check says that it ran one test and
 import collections
 import fnmatch
 import os
+import random
 import re
 import subprocess
 import sys
@@ -63,6 +64,8 @@ def run_case(program, case, timeout):
         return "unregistered", result.stdout
     if result.returncode or not re.search(r"100%: Checks: [1-9]", result.stdout):
         return "wrong" if case in WRONG else "failed", result.stdout
+    if "Image format is not supported" in result.stdout:
+        return "unsupported", result.stdout
     return "skipped" if case in DO_NOTHING else "passed", result.stdout
 
 
@@ -70,19 +73,20 @@ def run_case(program, case, timeout):
 @click.argument("build", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("patterns", nargs=-1)
 @click.option("--timeout", default=360, show_default=True, help="Seconds for each case.")
-def main(build, patterns, timeout):
+@click.option("--sample", type=click.IntRange(1), help="Run only so many of the cases, drawn at random.")
+def main(build, patterns, timeout, sample):
     """Run the cases whose PROGRAM:CASE matches a pattern, or all of them."""
+    programs = sorted(path for path in build.glob("hsa_*") if path.is_file() and os.access(path, os.X_OK))
+    cases = {f"{program.name}:{case}": (program, case) for program in programs for case in cases_of(program)}
+    names = [name for name in cases if any(fnmatch.fnmatch(name, pattern) for pattern in patterns or ["*"])]
     counts = collections.Counter()
-    for program in sorted(path for path in build.glob("hsa_*") if path.is_file() and os.access(path, os.X_OK)):
-        for case in cases_of(program):
-            name = f"{program.name}:{case}"
-            if any(fnmatch.fnmatch(name, pattern) for pattern in patterns or ["*"]):
-                start = time.monotonic()
-                outcome, output = run_case(program, case, timeout)
-                counts[outcome] += 1
-                click.echo(f"{outcome:12} {name} ({time.monotonic() - start:.1f} s)")
-                if outcome == "failed":
-                    click.echo("".join(f"    {line}\n" for line in output.splitlines()[-4:]), nl=False)
+    for name in random.Random(0).sample(names, min(sample, len(names))) if sample else names:
+        start = time.monotonic()
+        outcome, output = run_case(*cases[name], timeout)
+        counts[outcome] += 1
+        click.echo(f"{outcome:12} {name} ({time.monotonic() - start:.1f} s)")
+        if outcome == "failed":
+            click.echo("".join(f"    {line}\n" for line in output.splitlines()[-4:]), nl=False)
     click.echo(", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()) or "no case matches")
     sys.exit(bool(counts["failed"]) or not counts)
 

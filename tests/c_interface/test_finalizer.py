@@ -3,7 +3,9 @@
 import ctypes
 from pathlib import Path
 
+import numpy as np
 import pytest
+from dispatching import Bench, words
 from hsa_library import OUT, fails, out, own_runtime
 
 from hsapy.abi.extensions.finalizer import ControlDirectives, FinalizerStatus, ProgramInfo
@@ -11,6 +13,8 @@ from hsapy.abi.hsa.agents import AgentInfo
 from hsapy.abi.hsa.agents import DefaultFloatRoundingMode as Rounding
 from hsapy.abi.hsa.executables import ExecutableState
 from hsapy.abi.hsa.executables import ExecutableSymbolInfo as Info
+from hsapy.abi.hsa.packets import AgentDispatchPacket, PacketType
+from hsapy.abi.hsa.queues import Queue, QueueFeature, QueueType
 from hsapy.abi.hsa.system import MachineModel, Profile, Status
 from hsapy.compiler.hsail.load import assemble
 
@@ -102,7 +106,82 @@ def test_a_code_object_stored_in_format_1_loads(hsa):
     stored = Path(__file__).with_name("format_1.code").read_bytes()
     executable = load(hsa, hsa.code_object_deserialize(stored, len(stored), 0, OUT))
     answer = hsa.executable_get_symbol_by_name(executable, "&answer", 0, OUT)
-    assert ctypes.c_uint32.from_address(hsa.executable_symbol_get_info(answer, Info.VARIABLE_ADDRESS, out("Q"))).value == 42
+    assert (
+        ctypes.c_uint32.from_address(hsa.executable_symbol_get_info(answer, Info.VARIABLE_ADDRESS, out("Q"))).value
+        == 42
+    )
     assert hsa.executable_get_symbol_by_name(executable, "&main", [hsa.gpu], OUT)
     with fails(Status.ERROR_INVALID_CODE_OBJECT):
         hsa.code_object_deserialize(stored, len(stored) - 1, 0, OUT)
+
+
+CALLER = """signature &unary(arg_u32)(arg_u32);
+    prog kernel &main(kernarg_u64 %words, kernarg_u64 %function) {
+        ld_kernarg_u64 $d0, [%words]; ld_kernarg_u64 $d1, [%function];
+        { arg_u32 %y; arg_u32 %x; st_arg_u32 5, [%x]; icall_u64 $d1 (%y)(%x) &unary; ld_arg_u32 $s0, [%y]; }
+        st_global_u32 $s0, [$d0]; ret; };"""
+CALLEE = """global_u32 &term = {};
+    prog indirect function &add(arg_u32 %y)(arg_u32 %x) {{
+        ld_arg_u32 $s0, [%x]; ld_global_u32 $s1, [&term]; add_u32 $s0, $s0, $s1; st_arg_u32 $s0, [%y]; ret; }};"""
+
+
+def executable_of(hsa, text, agents=None):
+    return load(hsa, finalize(hsa, program_of(hsa, module(text))), agents)
+
+
+def test_a_kernel_calls_functions_that_were_finalized_after_it_first_ran(bench):
+    hsa, queue, result = bench.hsa, bench.queue(), words()
+    bench.executable = executable_of(hsa, CALLER)
+    for term in (10, 20):
+        symbol = hsa.executable_get_symbol_by_name(executable_of(hsa, CALLEE.format(term)), "&add", [hsa.gpu], OUT)
+        function = hsa.executable_symbol_get_info(symbol, Info.INDIRECT_FUNCTION_OBJECT, out("Q"))
+        assert queue.launch("main", result, function, private_segment_size=4096).reaches_zero()
+        assert result[0] == 5 + term
+
+
+@own_runtime(HSAPY_AGENTS="gfx1100,gfx1100")
+def test_agents_share_a_kernels_own_variable(library):
+    text = """prog kernel &main(kernarg_u64 %words) { global_u32 %runs = 1; ld_kernarg_u64 $d0, [%words];
+        atomic_add_global_rlx_system_u32 $s0, [%runs], 1; st_global_u32 $s0, [$d0]; ret; };"""
+    bench, result, agents = Bench(library), words(), library.agents[1:]
+    bench.executable = executable_of(library, text, agents)
+    assert len(library.collect("executable_iterate_symbols", bench.executable)) == len(agents)
+    for bench.agent in agents:
+        assert bench.queue().launch("main", result).reaches_zero()
+    assert result[0] == 2
+
+
+# Copies a packet into a queue, rings its doorbell, and waits for the packet to be done.
+ENQUEUE = """prog kernel &enqueue(kernarg_u64 %queue, kernarg_u64 %packet) {
+    ld_kernarg_u64 $d0, [%queue]; ld_kernarg_u64 $d1, [%packet];
+    addqueuewriteindex_global_rlx_u64 $d2, [$d0], 1;
+    ld_global_u64 $d3, [$d0 + 8]; mad_u64 $d3, $d2, 64, $d3;
+    ld_v4_global_u64 ($d4, $d5, $d6, $d7), [$d1 + 32]; st_v4_global_u64 ($d4, $d5, $d6, $d7), [$d3 + 32];
+    ld_v3_global_u64 ($d4, $d5, $d6), [$d1 + 8]; st_v3_global_u64 ($d4, $d5, $d6), [$d3 + 8];
+    ld_global_u64 $d4, [$d1]; atomicnoret_st_global_screl_system_b64 [$d3], $d4;
+    ld_global_sig64 $d4, [$d0 + 16]; signalnoret_st_screl_b64_sig64 $d4, $d2;
+    signal_wait_eq_scacq_s64_sig64 $d4, $d7, 0;
+    ret; };
+    prog kernel &mark(kernarg_u64 %words) { ld_kernarg_u64 $d0, [%words]; st_global_u32 7, [$d0]; ret; };"""
+
+
+def test_a_kernel_launches_a_kernel_and_waits_for_it(bench):
+    bench.executable, result = executable_of(bench.hsa, ENQUEUE), words()
+    child = np.frombuffer(bytes(bench.packet("mark", result, completion_signal=bench.signal())), "u8")
+    assert bench.queue().launch("enqueue", bench.queue().address, child).reaches_zero()
+    assert result[0] == 7
+
+
+def test_a_kernel_calls_the_host(bench):
+    hsa, doorbell, answered = bench.hsa, bench.signal(-1), bench.signal()
+    bench.executable = executable_of(hsa, ENQUEUE)
+    region = hsa.collect("agent_iterate_regions", hsa.host)[0]
+    service = hsa.soft_queue_create(region, 4, QueueType.MULTI, QueueFeature.AGENT_DISPATCH, doorbell, OUT)
+    request = bytes(AgentDispatchPacket(header=PacketType.AGENT_DISPATCH, type=9, completion_signal=answered))
+    done = bench.queue().launch("enqueue", service, np.frombuffer(request, "u8"))
+    assert doorbell.reaches_zero()
+    assert ctypes.string_at(Queue.unpack(ctypes.string_at(service, Queue.ctype.size)).base_address, 64) == request
+    assert hsa.queue_load_write_index_scacquire(service) == 1
+    assert done.stays_up()
+    answered.set(0)
+    assert done.reaches_zero()

@@ -71,7 +71,7 @@ class Suite:
         return results
 
     def _run_process(self, names, group):
-        prefix = os.path.commonprefix(list(names)).rpartition("/")[0] + "/"
+        prefix = os.path.commonpath([name.rpartition("/")[0] for name in names]) + "/"
         with tempfile.NamedTemporaryFile("w", dir=self.folder) as left_out:
             others = [name for name in group if name.startswith(prefix) and name not in names]
             print(*covering_prefixes(others, names), sep="\n", file=left_out, flush=True)

@@ -23,9 +23,13 @@ def _differ(b: Builder, x: Value, y: Value) -> Value:
     return b.or_(b.flt(x, y), b.fgt(x, y))
 
 
+def _bits_differ(b: Builder, x: Value, y: Value) -> Value:
+    return b.xor(x, y) if x.bits == 1 else b.ne(x, y)
+
+
 _EQUALITY: dict[str, Comparison] = {"eq": Builder.eq, "ne": Builder.ne}
 _COMPARISONS: dict[str, dict[str, Comparison]] = {
-    "b": {"eq": _negated(Builder.xor), "ne": Builder.xor},
+    "b": {"eq": _negated(_bits_differ), "ne": _bits_differ},
     "u": _EQUALITY | {"lt": Builder.ult, "le": Builder.ule, "gt": Builder.ugt, "ge": Builder.uge},
     "s": _EQUALITY | {"lt": Builder.slt, "le": Builder.sle, "gt": Builder.sgt, "ge": Builder.sge},
     "f": {
@@ -78,7 +82,8 @@ def _from_integer(t: Context, i: Instruction, x: Value) -> Value:
     if i.type.kind == "b":
         return b.ne(x, 0)
     if i.type.kind != "f":
-        return b.resize(x, bits, signed=signed or (x.bits == 1 and i.type.kind == "s" and bits >= 32))
+        # True becomes 1 in every type. The PRM's table has -1 for s32 and s64, but compilers rely on 1.
+        return b.resize(x, bits, signed=signed)
     if bits == 16:  # Only a half can overflow. A float holds each integer that does not.
         return _narrow(t, i, b.to_float(x, 32, signed=signed))
     nearest = partial(Builder.to_float, bits=bits, signed=signed)

@@ -1,5 +1,6 @@
 """Floating-point arithmetic, plain and packed (PRM 5.11 to 5.14)."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -41,6 +42,7 @@ TO_INTEGRAL: dict[str, Function] = {
     "rint": Builder.rint,
     "trunc": Builder.ftrunc,
 }
+_TURNS_PER_RADIAN = 1 / math.tau  # The native sine and cosine round the angle once more, as GPUs do, for speed.
 # These have no modifiers, and raise no exceptions.
 _PLAIN: dict[str, Function] = {
     "abs": Builder.fabs,
@@ -52,8 +54,8 @@ _PLAIN: dict[str, Function] = {
     "nrsqrt": lambda b, x: b.fdiv(1.0, b.fsqrt(x)),
     "nexp2": elementary.exp2,
     "nlog2": elementary.log2,
-    "nsin": elementary.sin,
-    "ncos": elementary.cos,
+    "nsin": lambda b, x: elementary.sin_turns(b, b.fmul(x, _TURNS_PER_RADIAN)),
+    "ncos": lambda b, x: elementary.cos_turns(b, b.fmul(x, _TURNS_PER_RADIAN)),
 }
 
 

@@ -29,8 +29,8 @@ BARRIER = 1 << PacketHeader.BARRIER
 
 
 @functools.cache
-def brig():
-    return ctypes.create_string_buffer(assemble((PROGRAMS / "kernels.hsail").read_text()))
+def brig(source="kernels.hsail"):
+    return ctypes.create_string_buffer(assemble((PROGRAMS / source).read_text()))
 
 
 def build_client(source, folder):
@@ -69,10 +69,11 @@ class Signal(int):
 
 
 class Bench:
-    """A runtime, which this initialises, and the kernels of `kernels.hsail` on its first kernel agent."""
+    """A runtime, which this initialises, and the kernels of a file in `programs` on its first kernel agent."""
 
-    def __init__(self, hsa):
+    def __init__(self, hsa, source="kernels.hsail"):
         hsa.init()
+        self.source = source
         self.hsa = hsa
         self.agent = hsa.gpu
         self.alive = []
@@ -81,7 +82,7 @@ class Bench:
     def executable(self):
         hsa = self.hsa
         program = hsa.ext_program_create(MachineModel.LARGE, Profile.FULL, 0, 0, OUT)
-        hsa.ext_program_add_module(program, ctypes.addressof(brig()))
+        hsa.ext_program_add_module(program, ctypes.addressof(brig(self.source)))
         isa = hsa.agent_get_info(self.agent, AgentInfo.ISA, out("Q"))
         code = hsa.ext_program_finalize(program, isa, 0, ControlDirectives(), 0, 0, OUT)
         executable = hsa.executable_create(Profile.FULL, 0, 0, OUT)

@@ -1,6 +1,5 @@
 """BRIG, held against the reference assembler and against damage."""
 
-import shutil
 import struct
 import subprocess
 
@@ -8,7 +7,7 @@ import pytest
 from hsail_sample import BRIG, TEXT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from outside_tools import missing
+from outside_tools import need
 
 from hsapy.compiler.hsail.brig.errors import HsailError, VersionError
 from hsapy.compiler.hsail.brig.model import Comment
@@ -22,12 +21,9 @@ quickly = settings(max_examples=300, derandomize=True, deadline=None, database=N
 
 @pytest.fixture
 def reference(tmp_path):
-    if not shutil.which("HSAILasm"):
-        missing("HSAILasm")
-
     def run(option, contents):
         (tmp_path / "in").write_bytes(contents)
-        subprocess.run(["HSAILasm", option, "in", "-o", "out"], cwd=tmp_path, check=True)
+        subprocess.run([need("HSAILasm"), option, "in", "-o", "out"], cwd=tmp_path, check=True)
         return (tmp_path / "out").read_bytes()
 
     return run

@@ -2,6 +2,7 @@ import ctypes
 
 import numpy as np
 import pytest
+from dispatching import Bench
 from hsa_library import OUT, Hsa, fails, out, own_runtime
 from image_oracle import FORMATS, Format
 
@@ -146,6 +147,17 @@ def test_equal_samplers_live_apart():
     hsa.ext_sampler_destroy(agent, second)
     with fails(ImageStatus.SAMPLER_DESCRIPTOR_UNSUPPORTED):
         hsa.ext_sampler_create(agent, SamplerDescriptor(coordinate_mode=0, address_mode=3), OUT)
+
+
+@with_images
+def test_a_kernel_filters_a_created_image_and_initialised_ones():
+    bench = Bench(Hsa(), "images.hsail")
+    hsa, queue = bench.hsa, bench.queue()
+    data, results = np.array([[0, 10], [20, 70]], "f4"), np.zeros(3, "f4")
+    image = hsa.ext_image_create(bench.agent, describe("2d", Format("r", "float"), 2, 2), address(data), RW, OUT)
+    sampler = hsa.ext_sampler_create(bench.agent, SamplerDescriptor(filter_mode=1, address_mode=1), OUT)
+    assert queue.launch("blend", image, sampler, results).reaches_zero()
+    assert results.tolist() == [data.mean(), (data.mean() + 5) / 2, 1]
 
 
 @pytest.mark.parametrize("attribute", [ImageAgentInfo.IMAGE_1D_MAX_ELEMENTS, ImageAgentInfo.MAX_SAMPLER_HANDLERS])

@@ -4,6 +4,7 @@ import ctypes
 import faulthandler
 import mmap
 import signal
+import struct
 
 import pytest
 from hsa_library import OUT, fails, in_child, out, own_runtime
@@ -19,7 +20,7 @@ from hsapy.abi.amd.pools import (
     PointerInfo,
     PointerType,
 )
-from hsapy.abi.amd.system import AmdStatus
+from hsapy.abi.amd.system import AmdStatus, EventType, MemoryErrorReason
 from hsapy.abi.hsa.memory import RegionGlobalFlag, RegionInfo, RegionSegment
 from hsapy.abi.hsa.system import AccessPermission, Status
 
@@ -222,3 +223,35 @@ def test_migration_changes_the_owner(hsa):
     assert (pointer_info(hsa, pointer).agentOwner, available(hsa)) == (hsa.host, before)
     with fails(BAD_ARGUMENT):
         hsa.amd_memory_migrate(pointer, target, 1)
+
+
+@own_runtime()
+def test_freeing_a_queues_ring_is_refused_and_raises_an_event(library):
+    def note(event, _):
+        events.append(struct.unpack("I4xQQI", ctypes.string_at(event, 28)))
+
+    events = []
+    library.init()
+    library.amd_register_system_event_handler(note, 0)
+    queue = library.queue_create(library.gpu, 64, 0, 0, 0, 0, 0, OUT)
+    ring = ctypes.c_uint64.from_address(queue + 8).value
+    for pointer in (ring + 64, ring):
+        with fails(Status.ERROR_INVALID_ALLOCATION):
+            library.memory_free(pointer)
+    assert events == [(EventType.MEMORY_ERROR_EVENT, library.gpu, ring, MemoryErrorReason.MEMORY_IN_USE)]
+
+
+def test_what_is_known_of_a_pointer_follows_every_change(hsa):
+    def kind_of(pointer):
+        info = ctypes.create_string_buffer(bytes(PointerInfo(size=PointerInfo.ctype.size)))
+        hsa.amd_pointer_info(pointer, info, 0, 0, 0)
+        return PointerInfo.unpack(info.raw).type
+
+    block, own = hsa.allocate(100), ctypes.create_string_buffer(100)
+    start = ctypes.addressof(own)
+    pointers = [block, block - 1, block + 99, block + 100, start + 99, start + 100]
+    ours, unknown, locked = PointerType.HSA, PointerType.UNKNOWN, PointerType.LOCKED
+    assert list(map(kind_of, pointers)) == [ours, unknown, ours, unknown, unknown, unknown]
+    hsa.amd_memory_lock(start, 100, 0, 0, OUT)
+    hsa.memory_free(block)
+    assert list(map(kind_of, pointers[::-1])) == [unknown, locked, unknown, unknown, unknown, unknown]

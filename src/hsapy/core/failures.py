@@ -5,15 +5,15 @@ If nobody is listening the process aborts, since it would otherwise wait for eve
 
 from typing import Annotated, Final
 
-from ..abi.amd.system import AmdStatus, Event, EventType, MemoryFaultReason
+from ..abi.amd.system import AmdStatus, Event, EventType, GpuMemoryErrorInfo, MemoryErrorReason, MemoryFaultReason
 from ..abi.hsa.system import Status
 from ..abi.records import Failure
 from .bridge import ask
 from .c import NULL, Array, Inline, Raw, Struct, abort, address, at, atomic_swap, blank, call, dprintf, field, free
 from .c import memcpy, pthread_self, sizeof, u32, u64, word
 from .guards import Guard
-from .memory import core_allocate
-from .queue_state import Queue, drop_queue, outwait_jobs, stop_queue
+from .memory import core_allocate, slab_slot
+from .queue_state import Queue, check_agent_queue, drop_queue, outwait_jobs, queues, stop_queue
 from .threads import start_thread
 from .watches import check_signal, lock, unlock
 
@@ -122,6 +122,27 @@ def announce(failure: Failure) -> bool:
     event.memory_fault.virtual_address = failure.address
     reason = MemoryFaultReason.READ_ONLY if failure.protected else MemoryFaultReason.PAGE_NOT_PRESENT
     event.memory_fault.fault_reason_mask = reason
+    return raise_event(event)
+
+
+def core_report_free_in_use(pointer: u64) -> None:
+    """The client has tried to free `pointer`, which is no allocation. If it is a queue's ring, that is an event."""
+    event = blank(Event)
+    error = at(GpuMemoryErrorInfo, event.memory_fault)  # They are members of one union.
+    lock()
+    for index in range(queues.slab.used):
+        queue = at(Queue, slab_slot(queues.slab, index))
+        if not check_agent_queue(queue) and word(queue.packets) == pointer:
+            error.agent = field(queue.agent.handle)
+            error.virtual_address = pointer
+    unlock()
+    if error.virtual_address:
+        event.event_type = field(EventType.MEMORY_ERROR_EVENT)
+        error.error_reason_mask = MemoryErrorReason.MEMORY_IN_USE
+        raise_event(event)
+
+
+def raise_event(event: Event) -> bool:
     handled = False
     for index in range(event_handlers.count):
         status: u32 = call(event_handlers.functions[index], word(event), event_handlers.data[index])

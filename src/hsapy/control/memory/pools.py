@@ -117,6 +117,7 @@ def hsa_memory_free(client: Client, pointer: int) -> None:
         return
     allocation = allocations.allocation_at(pointer)
     if not allocation or allocation.start != pointer or allocation.holder:
+        client.call(client.functions["core_report_free_in_use"], pointer)
         raise HsaError(Status.ERROR_INVALID_ALLOCATION)
     allocations.free(client, allocation)
 

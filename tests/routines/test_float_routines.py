@@ -118,8 +118,6 @@ def of_turns(function):
 ORACLES = {
     "exp2": gmpy2.exp2,
     "log2": gmpy2.log2,
-    "sin": gmpy2.sin,
-    "cos": gmpy2.cos,
     "sin_turns": of_turns(gmpy2.sin),
     "cos_turns": of_turns(gmpy2.cos),
 }

@@ -29,6 +29,7 @@ OUTCOMES = {"PASSED": "passed", "NA": "not applicable", "FAILED": "failed", "ERR
 COLUMNS = ("passed", "failed", "not applicable")
 BATCH_SIZE = 250
 LINES_KEPT = 12
+LONGEST_SET_NAME = 24  # The suite ignores a prefix that ends inside the name of one of its test sets.
 SEARCH_SECONDS = 600  # Between tests, the suite walks through all those that it leaves out.
 
 
@@ -123,7 +124,8 @@ def covering_prefixes(unwanted, wanted):
     found = set()
     for name in set(unwanted) - taken:
         end = next(end for end in range(len(name) + 1) if name[:end] not in taken)
-        found.add(name[: max(end, name.find("/", end - 1) + 1)])  # The suite ignores half a folder's name.
+        folder_start, folder_end = name.rfind("/", 0, end - 1), name.find("/", end - 1)
+        found.add(name[: folder_end + 1 if 0 < folder_end - folder_start <= LONGEST_SET_NAME else end])
     return found
 
 

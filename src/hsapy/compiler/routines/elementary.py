@@ -1,7 +1,6 @@
 """Elementary functions of 32-bit floats, free of branches. They honour denormals, infinities and NaNs.
 
-Each is within 1 ULP, but a sine or cosine of radians that is nearly zero may instead be within 2**-50.
-The polynomials are minimax fits for relative error.
+Each is within 1 ULP. The polynomials are minimax fits for relative error.
 """
 
 import math
@@ -19,9 +18,6 @@ _LOG2 = (-0.72134733, 0.4808982, -0.36069864, 0.2885714, -0.23956844, 0.20448811
 
 # sin(2 pi t) = t * P(t**2) on [-1/4, 1/4].
 _SINE = (6.283185273790717, -41.34167747835857, 81.60223124022261, -76.57499212012107, 39.71091766151278)
-
-# 1 / (2 pi), in pieces of 28 bits: a double holds the product of one and a float, and one carry more.
-_TURN_DIGITS = (0x28BE60D, 0xB939105, 0x4A7F09D, 0x5F47D4D, 0x377036D, 0x8A5664F, 0x10E4107)
 
 
 def polynomial(b: Builder, x: Value, coefficients: Sequence[float]) -> Value:
@@ -53,47 +49,22 @@ def log2(b: Builder, x: Value) -> Value:
     return b.select(b.ult(b.sub(x, 1), floats.infinity(32) - 1), result, special)
 
 
-def sin(b: Builder, radians: Value) -> Value:
-    return _odd(b, _sine(b, _radians_to_turns(b, b.fabs(radians))), radians)
-
-
-def cos(b: Builder, radians: Value) -> Value:
-    return _cosine(b, _radians_to_turns(b, b.fabs(radians)))
-
-
 def sin_turns(b: Builder, turns: Value) -> Value:
     """sin(2 pi turns)"""
-    return _odd(b, _sine(b, _wrap(b, b.fconvert(b.fabs(turns), 64))), turns)
+    angle = _wrap(b, b.fabs(turns))
+    folded = b.select(b.fgt(b.fabs(angle), 0.25), b.fsub(b.copysign(0.5, angle), angle), angle)
+    return b.xor(_quarter_sine(b, b.fconvert(folded, 64)), b.and_(turns, 1 << 31))
 
 
 def cos_turns(b: Builder, turns: Value) -> Value:
-    return _cosine(b, _wrap(b, b.fconvert(turns, 64)))
+    return _quarter_sine(b, b.fsub(0.25, b.fconvert(b.fabs(_wrap(b, turns)), 64)))
 
 
 def _wrap(b: Builder, turns: Value) -> Value:
+    """Exact."""
     return b.fsub(turns, b.rint(turns))
 
 
-def _radians_to_turns(b: Builder, radians: Value) -> Value:
-    """A double in [-1/2, 1/2]. The sums are exact for as long as they have a whole part to drop."""
-    wide, turns = b.fconvert(radians, 64), b.constant(64, 0.0)
-    for place, digit in enumerate(_TURN_DIGITS, 1):
-        turns = _wrap(b, b.fma(wide, math.ldexp(digit, -28 * place), turns))
-    return turns
-
-
-def _sine(b: Builder, turns: Value) -> Value:
-    beyond = b.fgt(b.fabs(turns), 0.25)
-    return _quarter_sine(b, b.select(beyond, b.fsub(b.copysign(0.5, turns), turns), turns))
-
-
-def _cosine(b: Builder, turns: Value) -> Value:
-    return _quarter_sine(b, b.fsub(0.25, b.fabs(turns)))
-
-
 def _quarter_sine(b: Builder, turns: Value) -> Value:
+    """Of a double: single precision would not stay within the bound."""
     return b.fconvert(b.fmul(turns, polynomial(b, b.fmul(turns, turns), _SINE)), 32)
-
-
-def _odd(b: Builder, result: Value, argument: Value) -> Value:
-    return b.xor(result, b.and_(argument, 1 << 31))

@@ -15,9 +15,10 @@ import click
 import numpy as np
 
 import hsapy
-from benchmarks.kernels import cases, numba_loops, opencl_peers, python
+from benchmarks.kernels import cases, held_out, numba_loops, opencl_peers, python
 
 HERE = Path(__file__).parent
+CASES = cases.CASES | held_out.CASES
 OURS = ("gfx1100", "HSAIL", "Python")
 ROUNDS = 3
 ROUND_SECONDS = 0.15
@@ -62,7 +63,7 @@ def one_round(launch):
 
 def measure(name, contenders):
     """Seconds for each contender: the median of its best round. All use the same arrays, and take turns."""
-    problem, launches = cases.CASES[name](), {}
+    problem, launches = CASES[name](), {}
     before = problem.output.copy()
     for contender, prepare in contenders.items():
         problem.output[...] = before
@@ -88,7 +89,7 @@ def summarise(title, results, peers):
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(cases.CASES)))
+@click.argument("names", nargs=-1, type=click.Choice(list(CASES)))
 @click.option("--json", "record", type=click.File("w"), help="Also write the seconds here.")
 def main(names, record):
     os.environ.setdefault("HSAPY_TIER", "optimised")  # Where any of these ends up; this spares waiting for it.
@@ -99,12 +100,12 @@ def main(names, record):
     contenders |= peers | {"Numba": from_numba, "memcpy": from_numpy}
     print(f"{'ms':16}" + "".join(f"{contender:>9}" for contender in contenders) + "   times the faster OpenCL")
     results = {}
-    for name in names or cases.CASES:
+    for name in names or CASES:
         times = results[name] = measure(name, contenders)
         cells = [f"{times[contender] * 1e3:9.3f}" if contender in times else " " * 9 for contender in contenders]
         print(f"{name:16}{''.join(cells)}  ", *(f"{ratio:5.2f}" for ratio in ratios(times, peers).values()), flush=True)
     summarise("All", results, peers)
-    summarise("Written after tuning", {name: results[name] for name in results if name in cases.HELD_OUT}, peers)
+    summarise("Written after tuning", {name: results[name] for name in results if name in held_out.CASES}, peers)
     if record:
         json.dump(results, record, indent=1)
 

@@ -28,7 +28,6 @@ class Problem(NamedTuple):
 
 
 CASES: dict[str, Callable[..., Problem]] = {}
-HELD_OUT: set[str] = set()
 
 
 def case(make):

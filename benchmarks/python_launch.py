@@ -3,6 +3,7 @@
 python -m benchmarks.python_launch
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "first_call.py")
         script.write_text(FIRST_CALL)
-        runs = [subprocess.check_output([sys.executable, script]).split() for _ in range(1 + STARTS)]
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # As in an installed package.
+        runs = [subprocess.check_output([sys.executable, script], env=environment).split() for _ in range(1 + STARTS)]
     for column, what in enumerate(("import and decorate, beyond NumPy", "first call, warm cache")):
         print(f"{what:40}{statistics.median(float(run[column]) for run in runs[1:]) * 1e3:8.1f} ms")
     for what, launch in launches():

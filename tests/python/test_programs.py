@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from amd_toolchain import missing, run_tool
+from amd_toolchain import run_tool
+from outside_tools import missing
 from hsa_library import in_child
 
 import hsapy

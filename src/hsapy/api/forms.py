@@ -83,15 +83,15 @@ def packet(code: Code, shape: Geometry, more_group_bytes: int = 0) -> bytes:
     return struct.pack("<5H2x5IQ", *start, *sizes, code.kernel_object).ljust(KernelDispatchPacket.ctype.size, b"\0")
 
 
-def as_array(given: object) -> np.ndarray[Any, Any] | None:
+def as_array(given: Any) -> np.ndarray[Any, Any] | None:
     """A view of anything that has memory, with no copy."""
     if isinstance(given, np.ndarray):
         array = np.asarray(given)
     elif hasattr(given, "__dlpack__"):
-        array = np.from_dlpack(given)  # type: ignore[arg-type]
+        array = np.from_dlpack(given)
     else:
         try:
-            array = np.asarray(given if hasattr(given, "__array_interface__") else memoryview(given))  # type: ignore[arg-type]
+            array = np.asarray(given if hasattr(given, "__array_interface__") else memoryview(given))
         except TypeError:
             return None
     return array
@@ -126,14 +126,26 @@ def finish(attachments: Sequence[Attachment]) -> BaseException | None:
 class Launchable(native.Launcher):
     """A kernel. Calling it launches it and waits: `kernel(*arguments, grid=..., group=None, agent=None)`."""
 
+    name: str
+
     def prepare(self, agent: Agent, arguments: tuple[Any, ...], grid: Any, group: Any, **options: Any) -> Prepared:
         raise NotImplementedError
 
-    def _call(
-        self, arguments: tuple[Any, ...], grid: Any, group: Any, named: Any, context: object, options: dict[str, Any]
-    ) -> None:
-        agent = agents.agent(named)
+    def prepare_again(
+        self, agent: Agent, arguments: tuple[Any, ...], grid: Any, group: Any, context: object, options: dict[str, Any]
+    ) -> Prepared:
+        """As `prepare`, but by a recent form where one matches. `context` is whatever decided the agent."""
+        if not options and (repeated := self._repeat(arguments, grid, group, context)):
+            return Prepared(self.name, repeated[1], (repeated[0], arguments))
         prepared = self.prepare(agent, arguments, grid, group, **options)
+        if prepared.form is not None:
+            others = [entry for entry in self._recent if entry != (context, prepared.form) and entry[1].holds()]
+            self._recent = [(context, prepared.form), *others][:_RECENT_FORMS]
+        return prepared
+
+    def _call(self, arguments: tuple[Any, ...], grid: Any, group: Any, named: Any, context: Any, options: Any) -> None:
+        agent = agents.agent(named)
+        prepared = self.prepare_again(agent, arguments, grid, group, context, options)
         try:
             if prepared.packed:
                 channel = _channel(agent)
@@ -141,10 +153,7 @@ class Launchable(native.Launcher):
                 agent.idle_channels.append(channel)
         finally:
             if failure := finish(prepared.attachments):
-                raise failure
-        if prepared.form is not None:
-            others = [entry for entry in self._recent if entry != (context, prepared.form) and entry[1].holds()]
-            self._recent = [(context, prepared.form), *others][:_RECENT_FORMS]
+                raise failure from None
 
 
 def make_form(

@@ -46,7 +46,7 @@ class Kernel(forms.Launchable):
         if not source_lines(code, function.__globals__):
             raise no_source(function)
         functools.update_wrapper(self, function)
-        self.function = function
+        self.function, self.name = function, function.__name__
         self.checked = checked
         self._specialised: dict[object, _Specialised] = {}
 
@@ -66,7 +66,7 @@ class Kernel(forms.Launchable):
     def prepare(
         self, agent: Agent, arguments: tuple[Any, ...], grid: Any, group: Any, **options: Any
     ) -> forms.Prepared:
-        name = self.function.__name__
+        name = self.name
         if options:
             raise TypeError(f"{name}() takes its arguments by position, and has no option {min(options)!r}")
         types, leaves = self._classify(arguments)
@@ -131,8 +131,8 @@ def _classify(name: str, given: Any, leaves: list[Leaf]) -> ArgumentType:
         leaves.append((name, given))
         return NumberType(_dtype(name, given.dtype))
     for python_type, dtype in _WEAK.items():
-        if isinstance(given, python_type):
-            if python_type is int and not _INT_LIMITS[0] <= int(given) <= _INT_LIMITS[1]:
+        if issubclass(type(given), python_type):
+            if python_type is int and not _INT_LIMITS[0] <= given <= _INT_LIMITS[1]:
                 raise OverflowError(f"argument {name} does not fit in int64; for a large one use np.uint64")
             leaves.append((name, python_type(given)))
             return NumberType(dtype, weak=True)
@@ -174,7 +174,7 @@ def _slots(values: list[Any], result: Translation) -> Iterator[native.Slot]:
 
 
 def _refuse_read_only(name: str, special: _Specialised, leaves: list[Leaf]) -> None:
-    arrays = [(f"argument {each}", leaf) for each, leaf in leaves if isinstance(leaf, np.ndarray)]
+    arrays: list[Leaf] = [(f"argument {each}", leaf) for each, leaf in leaves if isinstance(leaf, np.ndarray)]
     arrays += [("an array that it captures", each) for each in special.captures.arguments()]
     for index in special.translation.written:
         if not arrays[index][1].flags.writeable:

@@ -19,7 +19,9 @@ from hsapy.abi.c_types import Type
 from hsapy.abi.hsa import system
 from hsapy.abi.model import Family, Function, Struct
 from hsapy.api.errors import HsaError
+from hsapy.compiler.cpu.quick.library import BUILT
 
+_NAME = "libhsa-runtime64.so.1"
 _SCALARS: dict[str, Any] = {
     "B": ctypes.c_uint8,
     "H": ctypes.c_uint16,
@@ -52,19 +54,17 @@ os.register_at_fork(after_in_child=_after_fork)
 @functools.cache
 def _library() -> ctypes.CDLL:
     try:  # Under `hsapy run`, or beside HIP, a process must still have one runtime.
-        loaded = ctypes.CDLL("libhsa-runtime64.so.1", os.RTLD_NOLOAD)
+        loaded = ctypes.CDLL(_NAME, os.RTLD_NOLOAD)
         if hasattr(loaded, "hsapy_launch"):
             return loaded
     except OSError:
         pass
-    from hsapy.paths import LIBRARY
-
-    return ctypes.CDLL(str(LIBRARY))
+    return ctypes.CDLL(os.path.join(BUILT, "lib", _NAME))  # `hsapy.paths` would import pathlib, for 7 ms.
 
 
 @functools.cache
 def private(name: str) -> Any:
-    entry = _library()[name]
+    entry: Any = _library()[name]
     entry.restype, *parameters = _PRIVATE[name]
     entry.argtypes = parameters
     return entry

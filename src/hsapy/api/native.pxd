@@ -26,5 +26,6 @@ cdef class Form:
 
 cdef class Launcher:
     cdef public list _recent
+    cdef Form find(self, tuple arguments, object grid, object group, object context, char *packet)
 
 cdef bint is_extent(object given) noexcept

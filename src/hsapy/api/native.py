@@ -78,12 +78,12 @@ class Slot:
             return False
         memcpy(place, cython.address(array.data), 8)
         if self.kind == POINTER:
-            return array.flags & CONTIGUOUS != 0
+            return bool(array.flags & CONTIGUOUS)
         if array.dimensions != self.dimensions:
             return False
         memcpy(place + 8, array.shape, 8 * self.dimensions)
         memcpy(place + 8 + 8 * self.dimensions, array.strides, 8 * self.dimensions)
-        return (self.dimensions > 0 and array.strides[self.dimensions - 1] == self.size) == self.contiguous
+        return bool((self.dimensions > 0 and array.strides[self.dimensions - 1] == self.size) == self.contiguous)
 
 
 class Channel:
@@ -124,7 +124,7 @@ class Form:
         self, slots: list[Slot], captured: tuple[Any, ...], watches: list[Any], template: Any, idle: list[Channel]
     ) -> None:
         self.slots, self.captured, self.watches, self.template, self.idle = slots, captured, watches, template, idle
-        self.templates = {}
+        self.templates: dict[Any, bytes] = {}
 
     def holds(self) -> bool:
         for holder, name, value in self.watches:
@@ -165,26 +165,42 @@ class Launcher:
     """Calls go by a recent form if one matches, and otherwise to `_call`, which subclasses define."""
 
     def __cinit__(self) -> None:
-        self._recent = []
+        self._recent: list[Any] = []
 
-    def __call__(self, *arguments: Any, grid: Any, group: Any = None, agent: Any = None, **options: Any) -> None:
-        room, form, channel = cython.declare(Room), cython.declare(Form), cython.declare(Channel)
-        context = entered_agents() if agent is None else agent
-        if not options and is_extent(grid) and (group is None or is_extent(group)):
-            for chosen, form in self._recent:
-                if (chosen is not context and chosen != context) or not form.holds():
-                    continue
+    def _call(self, arguments: tuple[Any, ...], grid: Any, group: Any, named: Any, context: Any, options: Any) -> None:
+        raise NotImplementedError
+
+    def find(self, arguments: tuple[Any, ...], grid: Any, group: Any, context: Any, packet: Any) -> Any:
+        """The recent form that matches, having written the packet and its arguments; or None."""
+        form = cython.declare(Form)
+        if not is_extent(grid) or (group is not None and not is_extent(group)):
+            return None
+        for chosen, form in self._recent:
+            if (chosen is context or chosen == context) and form.holds():
                 template = form.templates.get((grid, group))
                 if template is None:
                     if len(form.templates) >= TEMPLATES_KEPT:
                         form.templates.clear()
                     template = form.templates[grid, group] = form.template(grid, group)
-                if template and form.fill(arguments, template, room.bytes) and form.idle:
-                    channel = form.idle.pop()
-                    channel.run(room.bytes)
-                    form.idle.append(channel)
-                    return
-        self._call(arguments, grid, group, agent, context, options)
+                if template and form.fill(arguments, template, packet):
+                    return form
+        return None
+
+    def _repeat(self, arguments: tuple[Any, ...], grid: Any, group: Any, context: Any) -> tuple[Form, bytes] | None:
+        room = cython.declare(Room)
+        form = cython.declare(Form, self.find(arguments, grid, group, context, room.bytes))
+        return None if form is None else (form, room.bytes[: len(form.templates[grid, group])])
+
+    def __call__(self, *arguments: Any, grid: Any, group: Any = None, agent: Any = None, **options: Any) -> None:
+        room, channel = cython.declare(Room), cython.declare(Channel)
+        context = entered_agents() if agent is None else agent
+        form = cython.declare(Form, None if options else self.find(arguments, grid, group, context, room.bytes))
+        if form is not None and form.idle:
+            channel = form.idle.pop()
+            channel.run(room.bytes)
+            form.idle.append(channel)
+        else:
+            self._call(arguments, grid, group, agent, context, options)
 
 
 def is_extent(given: object) -> bool:

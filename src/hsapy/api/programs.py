@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from hsapy.abi.hsa.system import Profile
 from hsapy.api import agents, forms, signatures
 from hsapy.api.agents import Agent
@@ -90,7 +88,7 @@ class Program(Mapping[str, "LoadedKernel"]):
     def __len__(self) -> int:
         return len(self._kernels)
 
-    def variable(self, name: str, dtype: Any = "u1", agent: Agent | str | None = None) -> np.ndarray[Any, Any]:
+    def variable(self, name: str, dtype: Any = "u1", agent: Agent | str | None = None) -> Any:
         """A global variable's memory. An HSAIL name has its `&`, and `&module::` too unless it is `prog`."""
         from hsapy.api.memory import bytes_at
 

@@ -1,12 +1,11 @@
 """Queues, and the launches in flight on them."""
 
+import array
 import atexit
 import collections
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
-
-import numpy as np
 
 from hsapy.abi.amd.queues import QueuePriority, hsa_amd_queue_set_priority
 from hsapy.abi.hsa import packets
@@ -122,13 +121,13 @@ class Queue:
         if not isinstance(kernel, forms.Launchable):
             raise TypeError(f"expected a kernel, from @hsapy.kernel or hsapy.load, not {type(kernel).__name__}")
         gate = [self.barrier(after)] if after is not None else []
-        prepared = kernel.prepare(self.agent, arguments, grid, group, **options)
+        prepared = kernel.prepare_again(self.agent, arguments, grid, group, self.agent, options)
         if not prepared.packed:
             return self.barrier(gate)
         packet = bytearray(prepared.packed[:_PACKET_BYTES])
-        kernarg = np.frombuffer(prepared.packed, "u1")[_PACKET_BYTES:].copy()  # NumPy aligns it to 16.
+        kernarg = array.array("B", prepared.packed)  # Python aligns it to 16.
         struct.pack_into("<H", packet, 0, header(PacketType.KERNEL_DISPATCH, ordered=self.ordered))
-        struct.pack_into("<Q", packet, _PACKET.fields["kernarg_address"].offset, kernarg.ctypes.data)
+        struct.pack_into("<Q", packet, _PACKET.fields["kernarg_address"].offset, kernarg.buffer_info()[0] + _PACKET_BYTES)
         return self._submit(packet, Event(self, prepared.name, (prepared.keep, kernarg), prepared.attachments), gate)
 
     def barrier(self, after: After = None, *, any_of: bool = False) -> Event:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from hsapy.abi.hsa import signals as abi
 from hsapy.abi.model import Family
+from hsapy.api.agents import agents
 from hsapy.api.library import Resource, call, get
 
 _CONDITIONS = {
@@ -45,8 +46,6 @@ class Signal(Resource):
     """A 64-bit value that hosts, packets and kernels can change and wait for."""
 
     def __init__(self, value: int = 0) -> None:
-        from hsapy.api.agents import agents
-
         agents()
         handle = get(abi.hsa_signal_create, _checked(value), 0, None)
         super().__init__(handle, call, abi.hsa_signal_destroy, handle)

@@ -236,12 +236,13 @@ class Expressions:
 
     # Operators
 
-    def operate(self, op: ast.AST, *operands: Item) -> Any:
+    def operate(self, op: ast.AST, *operands: Item) -> Item:
         if type(op) not in _OPERATORS:
             raise Unsupported(f"kernels have no {type(op).__name__} operator")
         function, ufunc = _OPERATORS[type(op)]
         result = _folded(function, operands)
-        return apply(self.e, ufunc, *operands) if result is MISSING else Fixed(result)
+        item: Item = apply(self.e, ufunc, *operands) if result is MISSING else Fixed(result)
+        return item
 
     def _compare(self, op: ast.cmpop, left: Item, right: Item) -> Item:
         b = self.e.b
@@ -259,8 +260,7 @@ class Expressions:
             for pair in zip(left, right, strict=False):
                 same = b.and_(same, truth(self.e, self._compare(ast.Eq(), *pair)))
             return self._bool(same if isinstance(op, ast.Eq) else b.not_(same))
-        result: Item = self.operate(op, left, right)
-        return result
+        return self.operate(op, left, right)
 
     def _chain(self, left: Item, ops: Sequence[ast.cmpop], others: Sequence[ast.expr]) -> Item:
         right = self.evaluate(others[0])
@@ -307,7 +307,7 @@ class Expressions:
         keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
         if isinstance(callee, Method) and not operands and not keywords:
             return callee.call()
-        function = callee.value if isinstance(callee, Fixed) else None
+        function: Any = callee.value if isinstance(callee, Fixed) else None
         if is_helper(function):
             try:
                 return self.inline(function, operands, keywords)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from inspect import Parameter, signature
 from types import FunctionType
+from typing import Any
 
 from hsapy.compiler.ir import Block, Value, Variable
 from hsapy.compiler.python import arrays, iteration, joins, liveness
@@ -199,7 +200,7 @@ class Function(Expressions):
 
     def _raise(self, node: ast.expr) -> None:
         raised = self.evaluate(node.func if isinstance(node, ast.Call) else node)
-        kind = raised.value if isinstance(raised, Fixed) else None
+        kind: Any = raised.value if isinstance(raised, Fixed) else None
         if not (isinstance(kind, type) and issubclass(kind, Exception) and vars(builtins).get(kind.__name__) is kind):
             raise Unsupported("a kernel can raise only Python's built-in exceptions")
         self.e.throw(self.e.b.true, kind, self._message(node.args if isinstance(node, ast.Call) else []))

@@ -41,7 +41,7 @@ def erfc(x: Real) -> Real:
 
 def erf(x: Real) -> Real:
     def term(n: int) -> float:
-        return 2 / math.sqrt(math.pi) * (-1) ** n / (math.factorial(n) * (2 * n + 1))
+        return 2 / math.sqrt(math.pi) * (-1 if n % 2 else 1) / (math.factorial(n) * (2 * n + 1))
 
     return (abs(x) < 0.75).pick(x * (x * x).series(term, 9, 16), 1 - _positive_erfc(abs(x))).with_sign_of(x)
 

@@ -3,6 +3,10 @@
 Each name is imported on first use, since the control process and the compile workers import this package too.
 """
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _MODULES = {
     "api.agents": "Agent agent agents",
     "api.errors": "HsaError KernelError MemoryFault",
@@ -27,7 +31,7 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names.s
 __all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> "Any":
     if name not in _HOMES:
         raise AttributeError(f"module 'hsapy' has no attribute {name!r}")
     found = globals()[name] = getattr(__import__(f"hsapy.{_HOMES[name]}", fromlist=[name]), name)

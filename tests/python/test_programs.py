@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from amd_toolchain import run_tool
-from outside_tools import missing
 from hsa_library import in_child
+from outside_tools import missing
 
 import hsapy
 from hsapy.api import opencl

@@ -23,7 +23,7 @@ class Agent:
 
     def __init__(self, handle: int) -> None:
         self.handle = handle
-        self.idle_channels: list[Any] = []  # Those of finished calls.
+        self.channels: list[Any] = []  # For calls of kernels.
 
     def _info(self, attribute: int, layout: str = "I") -> Any:
         return library.get(abi.hsa_agent_get_info, self.handle, attribute, layout=layout)

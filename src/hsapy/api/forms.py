@@ -139,18 +139,17 @@ class Launchable(native.Launcher):
             return Prepared(self.name, repeated[1], (repeated[0], arguments))
         prepared = self.prepare(agent, arguments, grid, group, **options)
         if prepared.form is not None:
-            others = [entry for entry in self._recent if entry != (context, prepared.form) and entry[1].holds()]
-            self._recent = [(context, prepared.form), *others][:_RECENT_FORMS]
+            self._recent = [prepared.form.within(context), *filter(native.Form.holds, self._recent)][:_RECENT_FORMS]
         return prepared
 
-    def _call(self, arguments: tuple[Any, ...], grid: Any, group: Any, named: Any, context: Any, options: Any) -> None:
-        agent = agents.agent(named)
+    def _call(self, arguments: tuple[Any, ...], context: object, /, **options: Any) -> None:
+        if "grid" not in options:
+            raise TypeError(f"{self.name}() needs grid=, the number of work-items")
+        agent, grid, group = agents.agent(options.pop("agent", None)), options.pop("grid"), options.pop("group", None)
         prepared = self.prepare_again(agent, arguments, grid, group, context, options)
         try:
             if prepared.packed:
-                channel = _channel(agent)
-                native.run(channel, prepared.packed)
-                agent.idle_channels.append(channel)
+                native.run(_take_channel(agent), prepared.packed)
         finally:
             if failure := finish(prepared.attachments):
                 raise failure from None
@@ -164,7 +163,7 @@ def make_form(
     template: Callable[..., bytes],
 ) -> native.Form:
     session = vars(library), "session", library.session
-    return native.Form(slots, captured, [session, *watches], template, agent.idle_channels)
+    return native.Form(slots, captured, [native.Watch(*each) for each in (session, *watches)], template, agent.channels)
 
 
 class _ChannelRing(Ring):
@@ -173,13 +172,17 @@ class _ChannelRing(Ring):
         self.signal = Signal()
 
 
-def _channel(agent: Agent) -> native.Channel:
+def _take_channel(agent: Agent) -> native.Channel:
     """Each call in progress has its own, so that a failure reaches only the caller."""
-    try:
-        channel: native.Channel = agent.idle_channels.pop()
-    except IndexError:
+    with library.lock:
+        agent.channels[:] = [channel for channel in agent.channels if channel.owner.release.alive]
+        channel: native.Channel
+        for channel in agent.channels:
+            if channel.take():
+                return channel
         ring = _ChannelRing(agent)
         launch, wait = (ctypes.cast(library.private(f"hsapy_{name}"), ctypes.c_void_p) for name in ("launch", "wait"))
         functions = launch.value or 0, wait.value or 0
-        return native.Channel(ring, ring.handle, ring.signal.handle, functions, LONGEST_SLICE_NS)
-    return channel
+        channel = native.Channel(ring, ring.handle, ring.signal.handle, functions, LONGEST_SLICE_NS)
+        agent.channels.append(channel)
+        return channel

@@ -9,18 +9,26 @@ cdef class Slot:
     cdef bint fill_array(self, ArrayFields *array, char *place) noexcept
 
 cdef class Channel:
-    cdef object owner
+    cdef readonly object owner
+    cdef bint taken
     cdef size_t queue, signal
     cdef unsigned long long slice_ns
     cdef Launch launch
     cdef Wait wait
+    cpdef bint take(self) noexcept
     cdef object run(self, char *packet)
 
+cdef class Watch:
+    cdef object holder, name, value
+    cdef bint is_key
+    cdef bint holds(self) except -1
+
 cdef class Form:
-    cdef list slots, watches, idle
+    cdef list slots, watches, channels
     cdef tuple captured
     cdef dict templates
-    cdef object template
+    cdef object template, context, last_grid, last_group, last_template
+    cdef bytes template_for(self, object grid, object group)
     cpdef bint holds(self) except -1
     cdef bint fill(self, tuple arguments, bytes template, char *packet) except -1
 
@@ -28,4 +36,5 @@ cdef class Launcher:
     cdef public list _recent
     cdef Form find(self, tuple arguments, object grid, object group, object context, char *packet)
 
+cdef object item(object mapping, object key, object default)
 cdef bint is_extent(object given) noexcept

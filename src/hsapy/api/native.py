@@ -9,7 +9,15 @@ from typing import Any
 import cython
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.string import memcpy
-from cython.cimports.native_types import ArrayFields, Launch, PyLong_AsLongLongAndOverflow, Room, Wait
+from cython.cimports.native_types import (
+    ArrayFields,
+    Launch,
+    PyDict_GetItem,
+    PyLong_AsLongLongAndOverflow,
+    PyObject_CallNoArgs,
+    Room,
+    Wait,
+)
 
 from hsapy.api.agents import entered
 from hsapy.compiler.python import captures
@@ -91,8 +99,14 @@ class Channel:
 
     def __init__(self, owner: Any, queue: int, signal: int, functions: tuple[int, int], slice_ns: int) -> None:
         self.owner, self.queue, self.signal, self.slice_ns = owner, queue, signal, slice_ns
+        self.taken = True  # By whoever made it.
         self.launch = cython.cast(Launch, cython.cast(cython.size_t, functions[0]))
         self.wait = cython.cast(Wait, cython.cast(cython.size_t, functions[1]))
+
+    def take(self) -> bool:
+        """Whether it was free. `run` frees it again, unless it fails."""
+        was_free, self.taken = not self.taken, True
+        return was_free
 
     def run(self, packet: Any) -> None:
         status = cython.declare(cython.uint)
@@ -111,29 +125,65 @@ class Channel:
             except BaseException:
                 self.owner.release()  # The kernel must stop before its arguments go.
                 raise
+        self.taken = False
+
+
+class Watch:
+    """A key of a dictionary or an attribute of anything else, and what it must still be."""
+
+    def __init__(self, holder: object, name: str, value: object) -> None:
+        self.holder, self.name, self.value, self.is_key = holder, name, value, isinstance(holder, dict)
+
+    def holds(self) -> bool:
+        if self.is_key:
+            return item(self.holder, self.name, MISSING) is self.value
+        try:
+            return getattr(self.holder, self.name) is self.value
+        except (AttributeError, ValueError):
+            return self.value is MISSING
 
 
 class Form:
     """One way to launch: a kernel's code on an agent, for arguments that match the slots.
 
-    It holds while each (dictionary or object, name, value) in `watches` does. `template(grid, group)` gives the
+    It holds while its watches do. `template(grid, group)` gives the
     packet and the hidden arguments. `captured` go in the slots after the arguments.
     """
 
     def __init__(
-        self, slots: list[Slot], captured: tuple[Any, ...], watches: list[Any], template: Any, idle: list[Channel]
+        self, slots: list[Slot], captured: tuple[Any, ...], watches: list[Watch], template: Any, channels: list[Channel]
     ) -> None:
-        self.slots, self.captured, self.watches, self.template, self.idle = slots, captured, watches, template, idle
+        self.slots, self.captured, self.watches = slots, captured, watches
+        self.template, self.channels = template, channels
+        self.context: object = None
+        self.last_grid = self.last_group = self.last_template = MISSING
         self.templates: dict[Any, bytes] = {}
 
+    def within(self, context: object) -> "Form":
+        """A copy, for the calls whose agent was decided by `context`."""
+        form = cython.declare(Form, Form(self.slots, self.captured, self.watches, self.template, self.channels))
+        form.context = context
+        return form  # type: ignore[no-any-return]
+
     def holds(self) -> bool:
-        for holder, name, value in self.watches:
-            if type(holder) is dict:
-                if cython.cast(dict, holder).get(name, MISSING) is not value:
-                    return False
-            elif captures.peek(holder, name) is not value:
+        watch = cython.declare(Watch)
+        for watch in self.watches:  # noqa: SIM110 - a generator would be slow.
+            if not watch.holds():
                 return False
         return True
+
+    def template_for(self, grid: Any, group: Any) -> Any:
+        """None unless the sizes are plain ints; a float would find an equal int's template."""
+        if grid is not self.last_grid or group is not self.last_group:
+            if not is_extent(grid) or (group is not None and not is_extent(group)):
+                return None
+            template = item(self.templates, (grid, group), None)
+            if template is None:
+                if len(self.templates) >= TEMPLATES_KEPT:
+                    self.templates.clear()
+                template = self.templates[grid, group] = self.template(grid, group)
+            self.last_grid, self.last_group, self.last_template = grid, group, template
+        return self.last_template
 
     def fill(self, arguments: tuple[Any, ...], template: bytes, packet: Any) -> bool:
         slot = cython.declare(Slot)
@@ -167,21 +217,15 @@ class Launcher:
     def __cinit__(self) -> None:
         self._recent: list[Any] = []
 
-    def _call(self, arguments: tuple[Any, ...], grid: Any, group: Any, named: Any, context: Any, options: Any) -> None:
+    def _call(self, arguments: tuple[Any, ...], context: object, /, **options: Any) -> None:
         raise NotImplementedError
 
     def find(self, arguments: tuple[Any, ...], grid: Any, group: Any, context: Any, packet: Any) -> Any:
         """The recent form that matches, having written the packet and its arguments; or None."""
         form = cython.declare(Form)
-        if not is_extent(grid) or (group is not None and not is_extent(group)):
-            return None
-        for chosen, form in self._recent:
-            if (chosen is context or chosen == context) and form.holds():
-                template = form.templates.get((grid, group))
-                if template is None:
-                    if len(form.templates) >= TEMPLATES_KEPT:
-                        form.templates.clear()
-                    template = form.templates[grid, group] = form.template(grid, group)
+        for form in self._recent:
+            if (form.context is context or form.context == context) and form.holds():
+                template = form.template_for(grid, group)
                 if template and form.fill(arguments, template, packet):
                     return form
         return None
@@ -189,22 +233,29 @@ class Launcher:
     def _repeat(self, arguments: tuple[Any, ...], grid: Any, group: Any, context: Any) -> tuple[Form, bytes] | None:
         room = cython.declare(Room)
         form = cython.declare(Form, self.find(arguments, grid, group, context, room.bytes))
-        return None if form is None else (form, room.bytes[: len(form.templates[grid, group])])
+        return None if form is None else (form, room.bytes[: len(form.last_template)])
 
-    def __call__(self, *arguments: Any, grid: Any, group: Any = None, agent: Any = None, **options: Any) -> None:
+    def __call__(self, *arguments: Any, **options: Any) -> None:
+        # Naming the options as parameters would cost more than all the rest of a launch.
         room, channel = cython.declare(Room), cython.declare(Channel)
-        context = entered_agents() if agent is None else agent
-        form = cython.declare(Form, None if options else self.find(arguments, grid, group, context, room.bytes))
-        if form is not None and form.idle:
-            channel = form.idle.pop()
-            channel.run(room.bytes)
-            form.idle.append(channel)
-        else:
-            self._call(arguments, grid, group, agent, context, options)
+        grid, group, agent = item(options, "grid", None), item(options, "group", None), item(options, "agent", None)
+        context = PyObject_CallNoArgs(entered_agents) if agent is None else agent
+        if len(options) == 1 + (group is not None) + (agent is not None):
+            form = cython.declare(Form, self.find(arguments, grid, group, context, room.bytes))
+            if form is not None:
+                for channel in form.channels:
+                    if channel.take():
+                        channel.run(room.bytes)
+                        return
+        self._call(arguments, context, **options)
+
+
+def item(mapping: Any, key: object, default: object) -> Any:
+    found = cython.declare(cython.p_void, PyDict_GetItem(mapping, key))
+    return cython.cast(object, found) if found else default
 
 
 def is_extent(given: object) -> bool:
-    """Whether this is a plain int or a tuple of them; a float would find an equal int's template."""
     if type(given) is tuple:
         for size in cython.cast(tuple, given):  # noqa: SIM110 - a generator would be slow.
             if type(size) is not int:

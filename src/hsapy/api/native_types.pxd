@@ -1,5 +1,7 @@
 cdef extern from "Python.h":
     long long PyLong_AsLongLongAndOverflow(object number, int *overflow) except? -1
+    void *PyDict_GetItem(object mapping, object key)
+    object PyObject_CallNoArgs(object function)
 
 ctypedef unsigned int (*Launch)(size_t queue, const char *packet, unsigned long long wait_ns) noexcept nogil
 ctypedef unsigned int (*Wait)(size_t queue, size_t signal, unsigned long long wait_ns) noexcept nogil

@@ -127,7 +127,9 @@ class Queue:
         packet = bytearray(prepared.packed[:_PACKET_BYTES])
         kernarg = array.array("B", prepared.packed)  # Python aligns it to 16.
         struct.pack_into("<H", packet, 0, header(PacketType.KERNEL_DISPATCH, ordered=self.ordered))
-        struct.pack_into("<Q", packet, _PACKET.fields["kernarg_address"].offset, kernarg.buffer_info()[0] + _PACKET_BYTES)
+        struct.pack_into(
+            "<Q", packet, _PACKET.fields["kernarg_address"].offset, kernarg.buffer_info()[0] + _PACKET_BYTES
+        )
         return self._submit(packet, Event(self, prepared.name, (prepared.keep, kernarg), prepared.attachments), gate)
 
     def barrier(self, after: After = None, *, any_of: bool = False) -> Event:

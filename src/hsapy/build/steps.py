@@ -70,7 +70,7 @@ def _build_launcher(folder: Path) -> None:
         for source in LAUNCHER:
             shutil.copy(source, work)
         _run(work, sys.executable, "-m", "cython", "-3", "-X", "annotation_typing=False", "native.py")
-        flags = ["-shared", "-DPy_LIMITED_API=0x030B0000"]
+        flags = ["-shared", "-fno-plt", "-DPy_LIMITED_API=0x030B0000"]
         _compile(work, *flags, "native.c", "-o", "native.abi3.so")
         (work / "native.abi3.so").replace(folder / "native.abi3.so")
 

@@ -61,6 +61,7 @@ _OPERATORS: dict[type, tuple[Callable[..., Any], np.ufunc]] = {
 }
 _FUNCTIONS = library.FUNCTIONS | intrinsics.FUNCTIONS | {print: host.print_}
 _FOLDED = (abs, bool, complex, float, int, len, max, min, round, np.dtype, np.finfo, np.iinfo)
+_FOLDED_BITS = 4096
 _SPECULATED = 12  # An arm of at most so many pure operations is computed whether it is chosen or not.
 
 
@@ -69,8 +70,10 @@ def _folded(function: Callable[..., Any], operands: Sequence[Item]) -> Any:
     values = [item.value for item in operands if isinstance(item, Fixed)]
     if len(values) < len(operands):
         return MISSING
-    if function in (operator.pow, operator.lshift) and isinstance(values[1], int) and abs(values[1]) > 128:
-        return MISSING
+    if function in (operator.pow, operator.lshift) and all(type(value) is int for value in values):
+        bits = values[1] * (values[0].bit_length() - 1 if function is operator.pow else 1)
+        if bits > _FOLDED_BITS:
+            raise Unsupported("this integer does not fit in 64 bits")
     try:
         with np.errstate(all="ignore"):
             return function(*values)

@@ -200,7 +200,9 @@ def _evaluate(e: Emitter, ufunc: np.ufunc, operands: Sequence[Number], weak: boo
     raise refusal
 
 
-def real_function(b: Builder, routine: Callable[..., Any], operands: Sequence[Number], widen: bool = True) -> list[Number]:
+def real_function(
+    b: Builder, routine: Callable[..., Any], operands: Sequence[Number], widen: bool = True
+) -> list[Number]:
     """Apply a routine to floats of one type. Halves are computed as float32, as in NumPy."""
     dtype, bits = operands[0].dtype, operands[0].value.bits
     results = routine(*(Real(b, x.value).to(max(bits, 32) if widen else bits) for x in operands))

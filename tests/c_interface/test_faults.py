@@ -3,13 +3,16 @@ import faulthandler
 import json
 import os
 import signal
+import threading
 import time
 
 import pytest
 from dispatching import PATIENCE, Bench, eventually, words
 from hsa_library import in_child
 
+from hsapy import settings
 from hsapy.abi.amd.system import AmdStatus, Event, EventType
+from hsapy.abi.hsa.signals import SignalCondition
 
 NOWHERE = 0x1000
 SIZE = 2**16
@@ -103,3 +106,24 @@ def test_a_copy_from_a_bad_address_ends_negative(bench):
     hsa.amd_register_system_event_handler(lambda *event: faults.append(event), 0)
     hsa.amd_memory_async_copy(target.ctypes.data, bench.agent, NOWHERE, hsa.host, 2**17, 0, 0, done)
     eventually(lambda: faults and done.value < 0)
+
+
+@pytest.mark.parametrize("ending", ["fault", "stop"])
+def test_a_waiting_thread_that_runs_the_kernel_itself_gets_out_of_it(bench, ending):
+    hsa, queue, started = bench.hsa, bench.queue(), words()
+    assert queue.launch("churn", started, 1).reaches_zero()
+    started[0] = 0
+    for _ in range(settings.threads()):  # Leave no worker free.
+        busy = words()
+        bench.queue().launch("churn", busy, 2**62)
+        eventually(lambda busy=busy: busy[0])
+    done = queue.launch("churn", NOWHERE if ending == "fault" else started, 2**62)
+
+    def end_the_wait():
+        eventually(lambda: queue.errors or started[0])
+        hsa.queue_inactivate(queue.address)
+        done.set(-1)
+
+    threading.Thread(target=end_the_wait).start()
+    assert hsa.signal_wait_scacquire(done, SignalCondition.LT, 1, 2**64 - 1, 0) == -1
+    assert queue.errors == [AmdStatus.ERROR_MEMORY_FAULT] * (ending == "fault")

@@ -6,9 +6,9 @@ from ..abi import wire
 from ..abi.hsa.system import Status
 from .c import AF_UNIX, CMSG_LEN, EFAULT, EINTR, MSG_NOSIGNAL, MSG_WAITALL, NULL, SCM_RIGHTS, SOCK_CLOEXEC
 from .c import SOCK_SEQPACKET, SOCK_STREAM, SOL_SOCKET, Array, Attachment, Inline, Message, Raw, Span, Struct, address
-from .c import at, blank, call, close, dprintf, errno, exported_addresses, exported_count, exported_names, free, i32
-from .c import atomic_add, strncmp
-from .c import memcpy, memset, raw, recv, send, sendmsg, sizeof, socketpair, strlen, strnlen, u64, u8, word
+from .c import at, atomic_add, blank, call, close, dprintf, errno, exported_addresses, exported_count, exported_names
+from .c import free, i32, memcpy, memset, raw, recv, send, sendmsg, sizeof, socketpair, strlen, strncmp, strnlen, u8
+from .c import u64, word
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
 from .spawn import spawn_control_process

@@ -50,8 +50,7 @@ class Copy(Struct):
     link: Inline[Link]  # Among all copies.
     turn: Inline[Link]  # On its engine.
     engine: List  # NULL if it keeps no order with others.
-    agent: u64  # 0 if the caller waits, and is told of a fault by a negative `completion`.
-    completion: Signal
+    agent: u64  # 0 if the caller waits, and is told of a fault by a negative signal.
     began: int
     dependencies: Array[Inline[Watch]]
     dependency_count: int
@@ -109,7 +108,7 @@ def start_copy(transfer: Transfer, engine: List, agent: u64, count: int, signals
     memcpy(copy.transfer, transfer, sizeof(Transfer))
     copy.engine = engine
     copy.agent = agent
-    copy.completion = hold_signal(done)
+    copy.job.completion = hold_signal(done)
     set_up_copy_job(copy.job, transfer)
     append(copies.live, copy.link, copy)
     copy.dependencies = array_at(Inline[Watch], word(copy) + sizeof(Copy))
@@ -173,9 +172,11 @@ def note_copy_chunk(job: Job, task: Task, outcome: u32, _pieces: u64, _time: int
 def end_copy(job: Job) -> None:
     copy = at(Copy, job)
     if job.cancelled:
-        atomic_swap(address(copy.completion.public.value), 0)  # It ends negative, which is how a copy says it failed.
-    complete_timed(copy.completion, copy.began)
-    drop_signal(copy.completion)
+        atomic_swap(
+            address(copy.job.completion.public.value), 0
+        )  # It ends negative, which is how a copy says it failed.
+    complete_timed(copy.job.completion, copy.began)
+    drop_signal(copy.job.completion)
     for index in range(copy.dependency_count):
         stop_watch(nth(copy.dependencies, index))
     unlink(copy.link)

@@ -40,7 +40,6 @@ class Dispatch(Struct):
     agent: Agent
     variant: Variant
     loading: Inline[Watch]
-    completion: Signal
     number: u64
     began: int
 
@@ -101,13 +100,14 @@ def start_dispatch(queue: Queue, packet: KernelDispatchPacket, launch: Launch) -
     if not variant:
         free(dispatch)
         return False
+    memset(dispatch.job, 0, sizeof(Job))
     memcpy(dispatch.packet, packet, sizeof(KernelDispatchPacket))
     memcpy(dispatch.launch, launch, sizeof(Launch))
     dispatch.queue = queue
     dispatch.agent = queue.agent
     dispatch.variant = variant
-    dispatch.completion = hold_signal(at(Signal, packet.completion_signal))
-    dispatch.number = remember_dispatch(address(dispatch.completion))
+    dispatch.job.completion = hold_signal(at(Signal, packet.completion_signal))
+    dispatch.number = remember_dispatch(address(dispatch.job.completion))
     dispatch.began = core_timestamp() if is_profiled(queue) else 0
     dispatch.launch.packet = word(dispatch.packet)
     dispatch.launch.kernarg = packet.kernarg_address
@@ -142,7 +142,6 @@ def begin_dispatch(loading: Watch) -> None:
 def set_up_job(dispatch: Dispatch) -> None:
     job = dispatch.job
     queue = dispatch.queue
-    memset(job, 0, sizeof(Job))
     job.run = run_dispatch
     job.on_chunk = note_chunk
     job.on_launched = let_queue_go_on
@@ -249,10 +248,10 @@ def status_of_trap(trap: u64) -> u32:
 def end_dispatch(job: Job) -> None:
     dispatch = at(Dispatch, job)
     if not job.cancelled:
-        complete_timed(dispatch.completion, dispatch.began)
+        complete_timed(dispatch.job.completion, dispatch.began)
     stop_watch(dispatch.loading)
     remember_end(dispatch.number)
-    drop_signal(dispatch.completion)
+    drop_signal(dispatch.job.completion)
     drop_variant(dispatch.variant)
     append(spare_dispatches, dispatch.link, dispatch)
     resume_queue(dispatch.queue)

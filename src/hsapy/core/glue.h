@@ -24,14 +24,21 @@
 #define atomic_or(place, value) __atomic_fetch_or(place, value, __ATOMIC_SEQ_CST)
 #define atomic_xor(place, value) __atomic_fetch_xor(place, value, __ATOMIC_SEQ_CST)
 #define atomic_cas(place, expected, value) __sync_val_compare_and_swap(place, expected, value)
-#define atomic_fence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
-#define prefetch(place) __builtin_prefetch(place, 1)
 #define count_ones(bits) __builtin_popcountll(bits)
 #define call(function, ...) ((uint64_t (*)(uint64_t, ...))(function))(__VA_ARGS__)
+#define send_with_pointer(thread, number, pointer) pthread_sigqueue(thread, number, (union sigval){.sival_ptr = pointer})
 #ifdef __x86_64__
 #define cpu_relax() __builtin_ia32_pause()
+#define prefetch(place) __asm__("prefetchw %0" ::"m"(*(char *)(place)))
+#define read_float_state() __builtin_ia32_stmxcsr()
+#define write_float_state(state) __builtin_ia32_ldmxcsr(state)
+#define is_default_float_state(state) ((state) >> 6 == 0x7E)
 #else
 #define cpu_relax() __asm__ volatile("yield")
+#define prefetch(place) __builtin_prefetch(place, 1)
+#define read_float_state() ({ uint64_t state; __asm__ volatile("mrs %0, fpcr" : "=r"(state)); state; })
+#define write_float_state(state) ((void)(state))
+#define is_default_float_state(state) ((state) == 0)
 #endif
 
 extern char exported_names[];

@@ -3,11 +3,12 @@
 from typing import Annotated, Final
 
 from ..abi.launch import Outcome
-from .c import NULL, SA_NODEFER, SA_ONSTACK, SA_RESTART, SA_SIGINFO, SEGV_ACCERR, SI_TKILL, SIGBUS, SIGSEGV, Array
+from .c import NULL, SA_NODEFER, SA_ONSTACK, SA_RESTART, SA_SIGINFO, SEGV_ACCERR, SI_QUEUE, SIGBUS, SIGSEGV, Array
 from .c import Inline, JumpBuffer, Raw, SignalAction, SignalDetails, SignalStack, Struct, address, at, atomic_release
 from .c import blank, call, i32, memcpy, nth, pthread_getspecific, pthread_key_create, pthread_kill, pthread_self
-from .c import pthread_setspecific, raw, sigaction, sigaltstack, siglongjmp, sigsetjmp, sizeof, u32, u64, word
-from .memory import core_map
+from .c import pthread_setspecific, raw, send_with_pointer, sigaction, sigaltstack, siglongjmp, sigsetjmp, sizeof, u32
+from .c import u64, word
+from .memory import core_free, core_map
 
 
 FAULTED: Final = Outcome.TRAPPED + 1
@@ -43,13 +44,21 @@ guards = blank(Guards)
 
 
 def open_guards() -> bool:
-    guards.has_key = guards.has_key or not pthread_key_create(address(guards.key), NULL)
+    guards.has_key = guards.has_key or not pthread_key_create(address(guards.key), raw(core_free))
     return guards.has_key
 
 
 def guard_this_thread(guard: Guard) -> None:
+    """The guard is freed when the thread ends."""
     guard.thread = pthread_self()
     pthread_setspecific(guards.key, guard)
+
+
+def this_guard() -> Guard:
+    return at(Guard, pthread_getspecific(guards.key))
+
+
+def provide_handler_stack() -> None:
     stack = blank(SignalStack)
     stack.ss_sp = raw(core_map(HANDLER_STACK_BYTES))
     stack.ss_size = HANDLER_STACK_BYTES
@@ -70,7 +79,7 @@ def run_guarded(guard: Guard, function: u64, first: Raw, second: Raw) -> u32:
 def interrupt(guard: Guard) -> None:
     guard.doomed = True
     install_handlers()
-    pthread_kill(guard.thread, SIGBUS)
+    send_with_pointer(guard.thread, SIGBUS, guard)
 
 
 def install_handlers() -> None:
@@ -97,8 +106,8 @@ def install_handler(number: i32) -> None:
 
 
 def on_fault(number: i32, details: SignalDetails, _: Raw) -> None:
-    guard = at(Guard, pthread_getspecific(guards.key))
-    if guard and details.si_code == SI_TKILL:
+    guard = this_guard()
+    if guard != NULL and details.si_code == SI_QUEUE and details.si_ptr == raw(guard):
         if guard.exposed and guard.doomed:
             escape(guard, INTERRUPTED)
     elif guard != NULL and guard.exposed != 0 and details.si_code > 0:

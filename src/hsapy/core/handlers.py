@@ -2,7 +2,7 @@
 
 from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
-from .c import NULL, Inline, Raw, Struct, address, at, blank, call, free, pthread_self, sizeof, u32, u64, u8
+from .c import NULL, Inline, Raw, Struct, address, at, blank, call, free, pthread_self, sizeof, u8, u32, u64
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
 from .signals import Signal, drop_signal, hold_signal, is_signal

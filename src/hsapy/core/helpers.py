@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from .c import Array, Raw, Span, Struct, SYS_process_vm_readv, SYS_process_vm_writev, blank, errno, getpid, raw, strnlen
-from .c import syscall, u64, u8, word
+from .c import syscall, u8, u64, word
 from .memory import PAGE
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Final
 from ..abi.launch import Outcome
 from .c import NULL, Array, Inline, Struct, at, blank, nth, u32, u64
 from .lists import Link, List, append, take, unlink
+from .signals import Signal
 from .tasks import Task, new_task, retire_task
 from .threads import MICROSECOND, MILLISECOND, NEVER
 
@@ -29,6 +30,7 @@ class Job(Struct):
     on_chunk: Callable[["Job", Task, u32, u64, int], None]  # Is told the outcome, the units done and their time.
     on_launched: Callable[["Job"], None]  # Every unit has been handed out. It may be NULL.
     on_end: Callable[["Job"], None]
+    completion: Signal  # It may be NULL.
     priority: int
     width: int  # The most workers that may run it at once.
     expected_time: int  # For the whole job; NEVER if unknown.
@@ -61,6 +63,10 @@ def ready_jobs() -> int:
     for priority in range(PRIORITIES):
         count += nth(backlog.ready, priority).length
     return count
+
+
+def is_brief(job: Job) -> bool:
+    return job.expected_time < BRIEF // (1 + ready_jobs())
 
 
 def next_job() -> Job:

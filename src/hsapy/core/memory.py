@@ -3,7 +3,7 @@
 from typing import Final
 
 from .c import MAP_ANONYMOUS, MAP_FAILED, MAP_NORESERVE, MAP_PRIVATE, NULL, PROT_READ, PROT_WRITE, Array, Raw, Struct
-from .c import aligned_alloc, array_at, free, memset, mmap, raw, u32, u64, u8, word
+from .c import aligned_alloc, array_at, free, memset, mmap, raw, u8, u32, u64, word
 
 
 CACHE_LINE: Final = 64

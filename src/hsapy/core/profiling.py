@@ -4,7 +4,7 @@ from ..abi.amd.queue_layout import QueueProperties
 from ..abi.amd.queues import ProfilingDispatchTime
 from ..abi.hsa.system import Status
 from .agents import find_kernel_agent
-from .c import Array, field, i32, u32, u64, u8
+from .c import Array, field, i32, u8, u32, u64
 from .copy_engines import copies
 from .queue_state import Queue, check_queue
 from .signals import Signal, is_signal

@@ -6,7 +6,7 @@ from ..abi.amd.queue_layout import AmdQueue, QueueProperties
 from ..abi.hsa.packets import KernelDispatchPacket, PacketType
 from ..abi.hsa.system import Status
 from .agents import Agent
-from .c import Array, Inline, Struct, address, at, atomic_load, blank, free, nth, u32, u64, u8, word
+from .c import Array, Inline, Struct, address, at, atomic_load, blank, free, nth, u8, u32, u64, word
 from .jobs import Job, cancel_job
 from .lists import List, append, unlink
 from .memory import Slab, is_taken_slot, return_slot

@@ -9,7 +9,8 @@ from ..abi.hsa.system import Status
 from .agents import Agent, find_agent
 from .bridge import ask
 from .c import NULL, Array, Inline, address, aligned_alloc, array_at, at, atomic_add, atomic_cas, atomic_load
-from .c import atomic_release, count_ones, field, free, memset, nth, pthread_self, sched_yield, sizeof, u32, u64, word
+from .c import atomic_release, count_ones, field, free, memset, nth, prefetch, pthread_self, raw, sched_yield, sizeof
+from .c import u32, u64, word
 from .memory import PAGE, round_up, slab_slot, take_zeroed_slot
 from .packets import process_packets
 from .queue_state import UNIT_MASK_WORDS, Queue, check_agent_queue, check_queue, drop_queue, outwait_jobs, queues
@@ -162,7 +163,12 @@ def hsa_queue_store_write_index(queue: Queue, value: u64) -> None:
 
 
 def hsa_queue_add_write_index(queue: Queue, count: u64) -> u64:
-    return atomic_add(address(queue.public.write_dispatch_id), count)
+    index: u64 = atomic_add(address(queue.public.write_dispatch_id), count)
+    public = queue.public.hsa_queue
+    # The caller is about to write to both, and another core is likely to have them.
+    prefetch(nth(array_at(Inline[KernelDispatchPacket], public.base_address), index & (public.size - 1)))
+    prefetch(raw(public.doorbell_signal))
+    return index
 
 
 def hsa_queue_cas_write_index(queue: Queue, expected: u64, value: u64) -> u64:

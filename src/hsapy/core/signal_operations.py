@@ -7,7 +7,7 @@ from ..abi.hsa.system import Status
 from .agents import AGENT_LIMIT
 from .c import MFD_CLOEXEC, NULL, O_CLOEXEC, O_RDWR, Array, FileStatus, Struct, address, at, atomic_add, atomic_and
 from .c import atomic_cas, atomic_load, atomic_or, atomic_release, atomic_swap, atomic_xor, blank, close, fstat
-from .c import ftruncate, getpid, i32, memfd_create, memset, open, sizeof, snprintf, stat, u32, u64, u8
+from .c import ftruncate, getpid, i32, memfd_create, memset, open, sizeof, snprintf, stat, u8, u32, u64
 from .memory import PAGE
 from .queue_state import ring_again
 from .signals import Sharing, Signal, disown_signal, is_shared, is_signal, map_shared_signal, new_signal, set_up_signal

@@ -4,7 +4,7 @@ from typing import Final
 
 from ..abi.amd.signal_layout import AmdSignal, SignalKind
 from .c import MAP_ANONYMOUS, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, MAP_SHARED, NULL, PROT_READ, PROT_WRITE, Inline
-from .c import Struct, address, at, blank, close, field, i32, memset, mmap, raw, sizeof, u32, u64, u8, word
+from .c import Struct, address, at, blank, close, field, i32, memset, mmap, raw, sizeof, u8, u32, u64, word
 from .lists import Link, List
 from .memory import PAGE, Slab, is_taken_slot, open_slab, return_slot, slab_slot, take_slot, take_zeroed_slot
 

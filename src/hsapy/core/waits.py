@@ -7,6 +7,7 @@ from ..abi.hsa.system import Status
 from .agents import find_agent
 from .c import NULL, Array, Inline, Struct, address, array_at, at, atomic_load, blank, free, memcpy, nth, sizeof, u32
 from .c import u64, word
+from .guests import work_while_waiting
 from .memory import Slab, core_allocate, is_taken_slot, open_slab, return_slot, slab_slot, take_slot
 from .signals import Signal, is_signal
 from .threads import MICROSECOND, MILLISECOND, NEVER, core_timestamp, deadline_after, sleep_while
@@ -91,6 +92,8 @@ def count_met_watch(watch: Watch) -> None:
 def hsa_signal_wait(signal: Signal, condition: u32, value: int, timeout: u64, hint: u32) -> int:
     watch = blank(Watch)
     aim(watch, signal, condition, value)
+    if not is_met(watch) and timeout >= NEVER and workers.started:
+        work_while_waiting(watch)
     if not is_met(watch):
         await_watches(array_at(Inline[Watch], watch), 1, 1, timeout, hint)
     return watch.seen

@@ -5,8 +5,8 @@ from typing import Annotated, Final
 from .c import FE_DFL_ENV, NULL, Array, CoreSet, Inline, Raw, Struct, address, at, atomic_load, atomic_release, blank
 from .c import cpu_relax, fesetenv, free, memcpy, sched_getaffinity, sched_setaffinity, sched_yield, sizeof, u32, u64
 from .c import word
-from .guards import Guard, guard_this_thread, install_handlers, interrupt
-from .jobs import BRIEF, Job, backlog, claim_task, end_chunk, file_job, next_job, ready_jobs, wake_nappers
+from .guards import Guard, guard_this_thread, install_handlers, interrupt, provide_handler_stack
+from .jobs import BRIEF, Job, backlog, claim_task, end_chunk, file_job, is_brief, next_job, ready_jobs, wake_nappers
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
 from .tasks import Task, reclaim_scratch, spare_tasks
@@ -14,8 +14,8 @@ from .threads import MICROSECOND, MILLISECOND, NEVER, SECOND, core_timestamp, na
 from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_keeping, unlock, wake, watching
 
 
-WORKER_LIMIT: Final = 1024
 IDLE_SPIN_TIME: Final = 100 * MICROSECOND
+ALOOF_TIME: Final = 30 * MICROSECOND
 SCRATCH_KEEP_TIME: Final = SECOND
 TURNS_BEFORE_YIELDING: Final = 128
 TURNS_BETWEEN_YIELDS: Final = 32
@@ -23,10 +23,11 @@ TURNS_BETWEEN_YIELDS: Final = 32
 
 class Worker(Struct):
     guard: Inline[Guard]
-    link: Inline[Link]  # Among the sleepers.
+    link: Inline[Link]  # Among the sleepers or the busy.
     woken: u32
     job: Job
     brief: bool  # Its chunk should end so soon that it still counts as free.
+    settled: bool  # It has stopped counting as free.
     now: int  # The last time that it read.
     worked_at: int
 
@@ -47,7 +48,9 @@ class Workers(Struct):
     spinning: int
     sleepers: Inline[List]
     handlers_checked_at: int
-    everyone: Annotated[Array[Worker], WORKER_LIMIT]
+    busy: Inline[List]  # Guests too, which are counted nowhere else.
+    had_guest: bool  # Since a worker last began to spin.
+    aloof: bool  # The spinning worker expects a guest to take the next packet, and keeps off its cache lines.
     news: Inline[Bulletin]  # Changes when there is work for those that spin.
     crowded: Inline[Bulletin]  # Whether the workers leave no core to spin on.
 
@@ -56,7 +59,7 @@ workers = blank(Workers)
 
 
 def core_set_workers(limit: int, cores: int) -> None:
-    workers.limit = min(limit, WORKER_LIMIT)
+    workers.limit = limit
     workers.cores = cores
     sched_getaffinity(0, sizeof(CoreSet), workers.affinity)
     note_crowding()
@@ -70,7 +73,8 @@ def note_crowding() -> None:
 
 def submit(job: Job) -> None:
     file_job(job)
-    call_workers(1)
+    if not watching.attended:
+        call_workers(1)
 
 
 def call_workers(wanted: int) -> None:
@@ -95,7 +99,6 @@ def start_worker() -> bool:
     if not worker or not start_thread(work, worker):
         free(worker)
         return False
-    workers.everyone[workers.started] = worker
     workers.started += 1
     return True
 
@@ -108,16 +111,19 @@ def has_worker() -> bool:
 
 def distrust_estimates() -> None:
     """A thread has given up spinning, so work that was expected to be brief may not be."""
-    for index in range(workers.started):
-        if workers.everyone[index].brief:
-            settle_in(workers.everyone[index])
+    link = workers.busy.first
+    while link:
+        if at(Worker, link.member).brief:
+            settle_in(at(Worker, link.member))
+        link = link.after
 
 
 def interrupt_cancelled_jobs() -> None:
-    for index in range(workers.started):
-        worker = workers.everyone[index]
-        if worker.job and worker.job.cancelled:
-            interrupt(worker.guard)
+    link = workers.busy.first
+    while link:
+        if at(Worker, link.member).job.cancelled:
+            interrupt(at(Worker, link.member).guard)
+        link = link.after
 
 
 def work(argument: Raw) -> Raw:
@@ -126,6 +132,7 @@ def work(argument: Raw) -> Raw:
     sched_setaffinity(0, sizeof(CoreSet), workers.affinity)
     fesetenv(FE_DFL_ENV)
     guard_this_thread(worker.guard)
+    provide_handler_stack()
     attend(worker)
     worker.worked_at = worker.now
     while True:
@@ -152,23 +159,31 @@ def attend(worker: Worker) -> None:
 def run_chunk(worker: Worker, job: Job, task: Task) -> None:
     worker.job = job
     worker.brief = True
+    run_due_actions()
+    if not is_brief(job):
+        settle_in(worker)
+        watching.attended = False
+    run_task(worker, job, task)
+
+
+def run_task(worker: Worker, job: Job, task: Task) -> None:
+    """Lets go of the lock meanwhile."""
+    worker.job = job
     worker.guard.doomed = False
     task.guard = worker.guard
-    run_due_actions()
-    if job.expected_time >= BRIEF // (1 + ready_jobs()):
-        settle_in(worker)
+    append(workers.busy, worker.link, worker)
     if worker.now - workers.handlers_checked_at > MILLISECOND:
         workers.handlers_checked_at = worker.now
         install_handlers()
-    watching.attended = worker.brief
+    wakes_others = watching.wake_ups.count
     unlock()
     first = task.slice.next
-    began = worker.now if worker.brief else core_timestamp()
+    began = core_timestamp() if wakes_others else worker.now
     outcome = job.run(job, task)
     attend(worker)
-    workers.free += not worker.brief
-    worker.job = NULL
-    worker.brief = False
+    unlink(worker.link)
+    workers.free += worker.settled
+    worker.brief = worker.settled = False
     if not task.idle:
         worker.worked_at = worker.now
     if worker.now - began > BRIEF:
@@ -179,9 +194,13 @@ def run_chunk(worker: Worker, job: Job, task: Task) -> None:
 def settle_in(worker: Worker) -> None:
     """This worker will be busy for a while, so others have to do what it would have done next."""
     worker.brief = False
+    worker.settled = True
     workers.free -= 1
     stop_keeping()
-    job = worker.job
+    call_helpers(worker.job)
+
+
+def call_helpers(job: Job) -> None:
     wanted: int = ready_jobs() + (backlog.napping.length > 0)
     if job.link.within and job.claimed < job.total:
         unclaimed: u64 = job.total - job.claimed
@@ -192,6 +211,8 @@ def settle_in(worker: Worker) -> None:
 
 def should_spin(worker: Worker) -> bool:
     """One idle worker spins. So do others while a long job runs, since another is likely to follow it."""
+    if workers.had_guest:
+        worker.worked_at = worker.now
     if workers.cores == 1 or worker.now - worker.worked_at >= IDLE_SPIN_TIME:
         return False
     return workers.free == 1 or workers.free < workers.started - workers.sleepers.length
@@ -200,7 +221,11 @@ def should_spin(worker: Worker) -> bool:
 def spin(worker: Worker, deadline: int) -> None:
     news = workers.news.value
     kept = blank(Watch)  # A copy, since the watch itself may be freed. Its signal's memory never is.
-    if watching.kept:
+    workers.aloof = workers.had_guest
+    workers.had_guest = False
+    if workers.aloof:
+        deadline = min(deadline, worker.now + ALOOF_TIME)
+    elif watching.kept:
         memcpy(kept, watching.kept, sizeof(Watch))
     others_work = workers.free < workers.started - workers.sleepers.length
     workers.spinning += 1
@@ -212,6 +237,7 @@ def spin(worker: Worker, deadline: int) -> None:
             break
     attend(worker)
     workers.spinning -= 1
+    workers.aloof = False
 
 
 def relax(turn: int) -> bool:

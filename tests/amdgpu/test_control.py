@@ -62,6 +62,15 @@ def test_calls_return_to_their_callers(tier, monkeypatch, budget):
     assert set(results(tier, f"{ADD_TO_RESULT}; {calls}; s_call_b64 s[30:31], five")) == {75 + 5 + 75 + 5}
 
 
+def test_a_call_that_two_functions_reach_by_tail_calls_returns_for_both(tier, monkeypatch):
+    monkeypatch.setattr(program, "COPY_BUDGET", 0)
+    functions = f"""s_branch 9f; one: $add v100, 1, v100; {address_of("both", 24)}; s_setpc_b64 s[24:25]
+        two: $add v100, 20, v100; {address_of("both", 24)}; s_setpc_b64 s[24:25]
+        both: s_mov_b64 s[26:27], s[30:31]; s_call_b64 s[30:31], five; s_setpc_b64 s[26:27]; 9:"""
+    calls = "s_call_b64 s[30:31], one; s_call_b64 s[30:31], two; s_call_b64 s[30:31], one"
+    assert set(results(tier, f"{ADD_TO_RESULT}; {functions} {calls}")) == {6 + 25 + 6}
+
+
 def test_a_target_chosen_at_run_time(engine):
     choose = f"{address_of('five')}; v_cmp_eq_u32 $vcc, 1, v1; s_cbranch_vccnz 1f; {address_of('tail')}; 1:"
     assert set(results(engine, f"{ADD_TO_RESULT}; {choose} s_swappc_b64 s[30:31], s[20:21]")) == {75}

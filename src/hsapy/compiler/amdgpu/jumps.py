@@ -52,6 +52,9 @@ def follow(facts: Facts, run: Iterable[tuple[int, Instruction]], code: CodeObjec
             facts.pop(slot, None)
             if slot[1] in INLINE_INTEGERS and instruction.sources[0] in facts:
                 facts[slot] = facts[instruction.sources[0]]
+        elif destination >= VGPR and "load" in opcode.meaning:  # At -O0, other spilled lanes come back this way.
+            for key in [key for key in facts if isinstance(key, tuple) and key[0] == destination]:
+                del facts[key]
         elif destination < ZERO and destination != NULL:
             fact = _result(facts, address, instruction, code)
             _forget(facts, destination, registers(opcode.result, lanes))

@@ -45,6 +45,7 @@ class _Body:
         self.blocks: dict[tuple[int, int], Block] = {}  # By address and float mode.
         self.callees: dict[tuple[int, Entry], _Body] = {}  # The copies made for its calls, by return address.
         self.callers: dict[int, _Body] = {}  # By return address.
+        self.stands_for: list[_Body] = []  # Those whose calls return into this one, which then returns for them.
         self.exits: dict[int, Block] = {}  # Where a shared body chooses among its callers, by float mode.
 
 
@@ -53,6 +54,7 @@ class _Translator:
         self.w = w
         self.printer = Printer(w.generation, w.lane_count)
         self.shared: dict[Entry, _Body] = {}
+        self.continuations: dict[int, _Body] = {}  # Where calls of shared bodies go on, by return address.
         self.work: list[tuple[_Body, int, int]] = []
         self.return_address = Variable(64, "return", uniform=True)
         self.transfers: dict[str, Callable[[_Body, Instruction], None]] = {
@@ -87,7 +89,18 @@ class _Translator:
         return body.blocks[address, mode]
 
     def _returns(self, body: _Body, mode: int) -> dict[int, Block]:
-        return {address: self._block(caller, address, mode) for address, caller in body.callers.items()}
+        bodies = [body]
+        for each in bodies:
+            bodies += [other for other in each.stands_for if other not in bodies]
+        callers = {address: caller for each in bodies for address, caller in each.callers.items()}
+        return {address: self._block(caller, address, mode) for address, caller in callers.items()}
+
+    def _continuation(self, body: _Body, return_address: int) -> _Body:
+        """Tail calls put the same code in several bodies, but a return address can lead to only one of them."""
+        first = self.continuations.setdefault(return_address, body)
+        if first is not body and body not in first.stands_for:
+            first.stands_for.append(body)
+        return first
 
     def _fill(self, body: _Body, address: int) -> None:
         w, instructions, leaders = self.w, body.function.instructions, body.function.leaders
@@ -150,9 +163,10 @@ class _Translator:
             new = _Body(w.program.functions[entry])
             if entry in w.program.copied:
                 callee = body.callees.setdefault((return_address, entry), new)
+                callee.callers[return_address] = body
             else:
                 callee = self.shared.setdefault(entry, new)
-            callee.callers[return_address] = body
+                callee.callers[return_address] = self._continuation(body, return_address)
             cases[address] = self._block(callee, address, w.mode)
         self._leave_for(jump, target, cases)
 

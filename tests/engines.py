@@ -28,7 +28,7 @@ from hsapy.compiler.cpu.quick import library
 from hsapy.compiler.cpu.quick.build import build_routines
 from hsapy.compiler.ir.evaluate import Trapped, evaluate
 from hsapy.compiler.ir.text import parse, to_text
-from hsapy.compiler.ir.verify import verify
+from hsapy.compiler.ir.verify import InvalidKernel, verify
 from hsapy.compiler.jobs import Shape
 
 __all__ = ["ENGINES", "Dispatch", "Engine", "Trapped"]
@@ -160,7 +160,14 @@ class Optimised(Tier):
         self.lanes = lanes
 
     def compile(self, kernel, shape):
-        return optimised.compile_kernel(kernel, shape, host_cpu(), lanes=self.lanes), None
+        return optimised.compile_kernel(kernel, shape, host_cpu(), lanes=self.lanes, observe=verify_after), None
+
+
+def verify_after(name, kernel):
+    try:
+        verify(kernel)
+    except InvalidKernel as error:
+        raise AssertionError(f"after the pass {name}: {error}") from None
 
 
 def copy_of(kernel):

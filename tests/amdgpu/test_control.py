@@ -64,9 +64,9 @@ def test_calls_return_to_their_callers(tier, monkeypatch, budget):
 
 def test_a_call_that_two_functions_reach_by_tail_calls_returns_for_both(tier, monkeypatch):
     monkeypatch.setattr(program, "COPY_BUDGET", 0)
-    functions = f"""s_branch 9f; one: $add v100, 1, v100; {address_of("both", 24)}; s_setpc_b64 s[24:25]
+    functions = f"""s_branch 7f; one: $add v100, 1, v100; {address_of("both", 24)}; s_setpc_b64 s[24:25]
         two: $add v100, 20, v100; {address_of("both", 24)}; s_setpc_b64 s[24:25]
-        both: s_mov_b64 s[26:27], s[30:31]; s_call_b64 s[30:31], five; s_setpc_b64 s[26:27]; 9:"""
+        both: s_mov_b64 s[26:27], s[30:31]; s_call_b64 s[30:31], five; s_setpc_b64 s[26:27]; 7:"""
     calls = "s_call_b64 s[30:31], one; s_call_b64 s[30:31], two; s_call_b64 s[30:31], one"
     assert set(results(tier, f"{ADD_TO_RESULT}; {functions} {calls}")) == {6 + 25 + 6}
 

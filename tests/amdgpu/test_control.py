@@ -213,3 +213,8 @@ def test_groups_meet_at_a_global_barrier(tier):
     code = assemble(kernel_text("k", body, *CDNA2, user_sgpr_queue_ptr=1), *CDNA2)
     launch(tier, code, "k", counts, grid=3, group=1, queue=queue.ctypes.data)
     assert counts.tolist() == [6, 3 * 3 + 3 * 6]
+
+
+def test_a_funnel_shift_takes_its_count_from_either_half(engine):
+    text = "v_mov_b32 v60, 0x80004; v_mov_b32 v61, 0x1200; .long 0xD6162064, 0x04F27A80"  # op_sel:[0,0,1,0]
+    assert set(results(engine, text)) == {0x12}  # v_alignbit_b32 v100, 0, v61, v60.h, which LLVM 19 cannot spell.

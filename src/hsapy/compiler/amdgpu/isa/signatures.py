@@ -42,6 +42,7 @@ _LISTED = {
     "mask = T T": "v_cmp v_cmpx",
     "mask = T u32": "v_cmp_class v_cmpx_class",
     "mask = T u16": "v_cmp_class_f16 v_cmpx_class_f16",
+    "T = T T u16": "v_alignbit v_alignbyte",
     "T = T i32": "v_ldexp",
     "T = T i16": "v_ldexp_f16",
     "T = u32 T": "v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64",

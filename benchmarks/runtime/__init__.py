@@ -25,8 +25,8 @@ def timings(*command, **environment):
 
 
 def on_hsa(library, folder):
-    program, brig = folder / "calls", folder / "empty.brig"
-    brig.write_bytes(assemble((HERE / "empty.hsail").read_text()))
+    program, brig = folder / "calls", folder / "kernels.brig"
+    brig.write_bytes(assemble((HERE / "kernels.hsail").read_text()))
     includes = [f"-I{INCLUDE / 'hsa'}", f"-I{HERE.parents[1] / 'examples'}"]
     link = [library, f"-Wl,-rpath,{library.parent}"]
     subprocess.run(["cc", "-O2", *includes, HERE / "calls.c", *link, "-o", program], check=True)
@@ -52,9 +52,9 @@ def measure(peers):
 
 def show(results):
     ours, *peers = results.values()
-    print(f"{'µs':36}" + "".join(f"{runtime:>12}" for runtime in results) + "   times the fastest peer")
+    print(f"{'µs':38}" + "".join(f"{runtime:>12}" for runtime in results) + "   times the fastest peer")
     for name, seconds in ours.items():
         cells = [f"{times[name] * 1e6:12.3f}" if name in times else " " * 12 for times in results.values()]
         best = min((times[name] for times in peers if name in times), default=None)
-        print(f"{name:36}{''.join(cells)}" + (f"{best / seconds:10.2f}" if best else ""))
+        print(f"{name:38}{''.join(cells)}" + (f"{best / seconds:10.2f}" if best else ""))
     print(f"{1e-6 / ours['empty kernel, in a stream']:.1f} million packets a second")

@@ -2,10 +2,12 @@
 #include "hsa_setup.h"
 #include "timing.h"
 #include <hsa_ext_amd.h>
+#include <unistd.h>
 
 #pragma weak hsa_amd_memory_fill
 #pragma weak hsa_amd_memory_async_copy
 #pragma weak hsa_amd_pointer_info
+#pragma weak hsa_amd_queue_set_priority
 #pragma weak hsa_amd_signal_async_handler
 #pragma weak hsa_amd_vmem_address_reserve
 #pragma weak hsa_amd_vmem_address_free
@@ -17,6 +19,37 @@ static void run_batch(hsa_queue_t *queue, const hsa_kernel_dispatch_packet_t *pa
     unsignalled.completion_signal.handle = 0;
     for (int sent = 1; sent < BATCH; sent++) submit(queue, &unsignalled);
     run(queue, packet);
+}
+
+/* With a time limit, the waiting thread does none of the work itself. */
+static void run_with_limit(hsa_queue_t *queue, const hsa_kernel_dispatch_packet_t *packet) {
+    hsa_signal_t done = packet->completion_signal;
+    hsa_signal_store_relaxed(done, 1);
+    submit(queue, packet);
+    while (hsa_signal_wait_acquire(done, HSA_SIGNAL_CONDITION_EQ, 0, 1000000000, HSA_WAIT_STATE_ACTIVE)) continue;
+}
+
+static void time_priority(hsa_agent_t agent, hsa_executable_t executable, const hsa_kernel_dispatch_packet_t *small) {
+    hsa_queue_t *low = create_queue(agent), *high = create_queue(agent);
+    CHECK(hsa_amd_queue_set_priority(low, HSA_AMD_QUEUE_PRIORITY_LOW));
+    CHECK(hsa_amd_queue_set_priority(high, HSA_AMD_QUEUE_PRIORITY_HIGH));
+    hsa_kernel_dispatch_packet_t large = dispatch_of(executable, agent, "&busy");
+    void **arguments = large.kernarg_address = allocate(agent, 64);
+    arguments[0] = &arguments[1];
+    large.grid_size_x = UINT32_MAX;
+    submit(low, &large);
+    sleep(2);
+    double times[SAMPLES];
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        usleep(1000);
+        double start = now();
+        run_with_limit(high, small);
+        times[sample] = now() - start;
+    }
+    report_median("high priority, all cores busy", times);
+    report("high priority, all cores busy: worst", times[SAMPLES - 1]);
+    CHECK(hsa_queue_destroy(low));
+    CHECK(hsa_queue_destroy(high));
 }
 
 static double time_load(hsa_agent_t agent, hsa_queue_t *queue, hsa_code_object_t code, hsa_signal_t done) {
@@ -34,10 +67,12 @@ static void time_launches(hsa_agent_t agent, void *brig) {
     hsa_queue_t *queue = create_queue(agent);
     hsa_signal_t done = create_signal(1);
     hsa_code_object_t code = finalize(agent, brig);
-    hsa_kernel_dispatch_packet_t packet = dispatch_of(load_code(agent, code), agent, "&empty");
+    hsa_executable_t executable = load_code(agent, code);
+    hsa_kernel_dispatch_packet_t packet = dispatch_of(executable, agent, "&empty");
     packet.completion_signal = done;
     for (double end = now() + 1; now() < end;) run(queue, &packet);
     TIME("empty kernel, round trip", run(queue, &packet));
+    TIME("the same, waiting with a time limit", run_with_limit(queue, &packet));
     TIME_EACH("empty kernel, in a stream", BATCH, run_batch(queue, &packet));
     hsa_barrier_and_packet_t barrier = {.header = packet_header(HSA_PACKET_TYPE_BARRIER_AND), .completion_signal = done};
     TIME("barrier packet, round trip", hsa_signal_store_relaxed(done, 1); submit(queue, &barrier); wait_for(done));
@@ -49,6 +84,7 @@ static void time_launches(hsa_agent_t agent, void *brig) {
     TIME("finalize", CHECK(hsa_code_object_destroy(finalize(agent, brig))));
     CHECK(hsa_queue_destroy(queue));
     TIME("queue: create and destroy", CHECK(hsa_queue_destroy(create_queue(agent))));
+    if (hsa_amd_queue_set_priority) time_priority(agent, executable, &packet);
 }
 
 static bool clear_signal(hsa_signal_value_t value, void *signal) {

@@ -36,6 +36,9 @@ def work_while_waiting(watch: Watch) -> None:
     worker = guest.worker
     attend(worker)
     look_at_kept()
+    run_due_actions()
+    if is_met(watch) or is_briefly_busy_with(watch.signal):
+        note_guest()  # A worker was quicker this time, and is to hold back the next.
     while True:
         run_due_actions()
         job: Job = NULL if is_met(watch) else job_that_completes(watch.signal)
@@ -58,6 +61,11 @@ def job_that_completes(signal: Signal) -> Job:
                 return at(Job, link.member)
             link = link.after
     return NULL
+
+
+def is_briefly_busy_with(signal: Signal) -> bool:
+    worker = at(Worker, workers.busy.last.member) if workers.busy.last else NULL
+    return worker != NULL and worker.brief and worker.job.completion == signal
 
 
 def note_guest() -> None:

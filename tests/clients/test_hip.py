@@ -33,7 +33,7 @@ def run(program, *features, agents=1):
 
 
 def test_kernels_compute_what_the_host_does(program):
-    features = ["variables", "mathematics", "dynamic_lds", "stacks", "heap", "cooperative", "two_gpus"]
+    features = ["variables", "mathematics", "dynamic_lds", "stacks", "heap", "cooperative", "pitched", "two_gpus"]
     result = run(program, *features, agents=2)
     assert result.stdout.splitlines() == [f"{feature} passed" for feature in features], result.stderr
     assert (result.returncode, result.stderr) == (0, "")

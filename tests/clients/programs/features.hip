@@ -170,6 +170,17 @@ void two_gpus() {
   for (int i = 0; i < 1000; i++) EXPECT(result[i] == (i * 2 + 7) * 3 + 7);
 }
 
+__global__ void number(char *rows, size_t pitch) { rows[blockIdx.x * pitch + threadIdx.x] = item(); }
+
+void pitched() {
+  char *rows, result[5][20];
+  size_t pitch;
+  HIP(hipMallocPitch(reinterpret_cast<void **>(&rows), &pitch, 20, 5));
+  number<<<5, 20>>>(rows, pitch);
+  HIP(hipMemcpy2D(result, 20, rows, pitch, 20, 5, hipMemcpyDeviceToHost));
+  for (int i = 0; i < 100; i++) EXPECT(result[i / 20][i % 20] == i);
+}
+
 __global__ void damaged() { asm volatile(".long 0xbfff1234"); }
 
 void unknown_instruction() { damaged<<<1, 1>>>(); }
@@ -181,7 +192,7 @@ int main(int argc, char **argv) {
     void (*run)();
   } features[] = {FEATURE(variables), FEATURE(mathematics), FEATURE(dynamic_lds), FEATURE(stacks),
                   FEATURE(print),     FEATURE(heap),        FEATURE(assertion),   FEATURE(cooperative),
-                  FEATURE(two_gpus),  FEATURE(unknown_instruction)};
+                  FEATURE(two_gpus),  FEATURE(pitched),     FEATURE(unknown_instruction)};
   for (int i = 1; i < argc; i++)
     for (auto &feature : features)
       if (!std::strcmp(argv[i], feature.name)) {

@@ -57,7 +57,7 @@ def _standard(agent: Agent) -> Answers:
         AgentInfo.DEVICE: u32(DeviceType.GPU if agent.runs_kernels else DeviceType.CPU),
         AgentInfo.CACHE_SIZE: u32(*target.caches).ljust(16, b"\0"),
         AgentInfo.ISA: u64(agent.isa.handle if agent.isa else 0),
-        AgentInfo.EXTENSIONS: bit_set(target.extensions, 128),
+        AgentInfo.EXTENSIONS: bit_set(target.extensions + target.listed_extensions, 128),
         AgentInfo.VERSION_MAJOR: u16(1),
         AgentInfo.VERSION_MINOR: u16(1),
     }

@@ -26,6 +26,7 @@ class Target:
     accepted_profiles: tuple[int, ...] = ()
     rounding_modes: tuple[int, ...] = (DefaultFloatRoundingMode.NEAR,)
     extensions: tuple[int, ...] = ()
+    listed_extensions: tuple[int, ...] = ()  # Also in the agent's mask, though it does not support them.
 
     memory = 0
     group_memory = 0
@@ -102,6 +103,8 @@ class AmdTarget(KernelTarget):
     """The figures are those of a product that has the processor."""
 
     isa_prefix = "amdgcn-amd-amdhsa--"
+    # Without this bit hipMallocPitch rounds to a multiple of 0. HIP still sees no images, since every limit is 0.
+    listed_extensions = (Extension.IMAGES,)
     vendor = "AMD"
     profile = Profile.BASE
     cache_line = 128

@@ -9,6 +9,7 @@ from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Scope
 from hsapy.compiler.cpu.optimised.frames import Frames
 from hsapy.compiler.cpu.optimised.lanes import Lanes
 from hsapy.compiler.cpu.optimised.memory import Memory
+from hsapy.compiler.cpu.optimised.permutes import Permutes
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
@@ -32,6 +33,7 @@ class Body:
         self.forms = values.forms
         self.checks = Checks(values)
         self.lanes = Lanes(self.checks)
+        self.permutes = Permutes(values)
         self.fallback = Fallback(self.checks)
         self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values))
         self.labels = {block: f"%block{number}" for number, block in enumerate(self.blocks)}
@@ -46,6 +48,7 @@ class Body:
                 self._write_exit(block)
         while self.forms.wanted:
             self._write_form(self.forms.wanted.pop())
+        self.slots += self.permutes.slots
         self.frames = Frames(self.blocks, self.forms, frame_start)
         self.slots += [f"{self.forms.name(form)}.slot = alloca {values.type_of(form)}" for form in self.frames.far]
         for block in suspending:
@@ -74,6 +77,7 @@ class Body:
 
     def _write_effects(self, block: Block) -> None:
         bundles = find_bundles(block, self.values.strides)
+        self.permutes.start(block)
         for value in block.values:
             if value in bundles:
                 self.memory.access(self.forms.section(Form(value, Aspect.RECORDS)), value, bundles[value])
@@ -82,6 +86,9 @@ class Body:
                 code = self.forms.section(form)
                 if value in self.used or not combine_atomic(code, self.fallback, value):
                     self.forms.define(code, form, self.fallback.in_turn(code, value, rare=False))
+            elif value.operation is op.PERMUTE and not value.uniform:
+                code = self.forms.section(form := Form(value, Aspect.VECTOR))
+                self.forms.define(code, form, self.permutes.vector(code, value))
             elif value.operation is op.TRAP:
                 self._write_trap(self.forms.section(Form(value, Aspect.VECTOR)), value)
             elif value.operation is op.FENCE and value.attribute != "group":
@@ -115,8 +122,9 @@ class Body:
 
     def _write_form(self, form: Form) -> None:
         value = form.value
+        written = value.operation in _WRITTEN_AS_EFFECTS or (value.operation is op.PERMUTE and not value.uniform)
         is_field = form.aspect is Aspect.VECTOR and value in self.memory.records.loaded
-        if form.aspect <= Aspect.FIRST and value.operation in _WRITTEN_AS_EFFECTS and not is_field:
+        if form.aspect <= Aspect.FIRST and written and not is_field:
             return
         code = self.forms.section(form)
         if is_field:

@@ -61,7 +61,7 @@ class Forms:
     def _scope_of(self, value: Value) -> Scope:
         if value.operation is op.GROUP_ID:
             return Scope.GROUP
-        if value.operation is not op.WAVE_ID and (
+        if value.operation not in (op.WAVE_ID, op.PERMUTE) and (
             value.operation.kind in ("pure", "fixed", "wave") or is_argument_load(value)
         ):
             return max((self.scope.get(arg, Scope.LAUNCH) for arg in value.args), default=Scope.LAUNCH)

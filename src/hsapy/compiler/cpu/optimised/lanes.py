@@ -1,11 +1,9 @@
-"""Operations across lanes."""
-
-from collections.abc import Sequence
+"""Operations across lanes, but for permutes."""
 
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.ir.numbers import ones, signed
+from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.section import Section, literal
 
 
@@ -14,7 +12,6 @@ class Lanes:
         self.checks = checks
         self.values = checks.values
         self.count = checks.values.lanes
-        self._constants: dict[Value, Sequence[int] | None] = {}
 
     def scalar(self, code: Section, value: Value) -> str:
         match value:
@@ -43,18 +40,11 @@ class Lanes:
         values, kind = self.values, self.values.vector_type(value.bits)
         if value.operation is op.LANE_BIT:
             return self._lane_bits(code, values.first(code, value.args[0]))
-        if value.operation is op.WRITE_LANE:
-            old, lane, new = value.args
-            wanted = code.repeat(32, [self._wrapped(code, values.first(code, lane))], self.count)
-            here = code.let(f"icmp eq {values.vector_type(32)} {wanted}, {literal(32, range(self.count))}")
-            written, kept = values.vector(code, new), values.vector(code, old)
-            return code.let(f"select <{self.count} x i1> {here}, {kind} {written}, {kind} {kept}")
-        source, lanes = value.args
-        if known := self._lane_constants(lanes):
-            return code.shuffle(kind, values.vector(code, source), [lane % self.count for lane in known])
-        return self._permute(
-            code, values.element_bits(value.bits), values.vector(code, source), values.vector(code, lanes)
-        )
+        old, lane, new = value.args
+        wanted = code.repeat(32, [self._wrapped(code, values.first(code, lane))], self.count)
+        here = code.let(f"icmp eq {values.vector_type(32)} {wanted}, {literal(32, range(self.count))}")
+        written, kept = values.vector(code, new), values.vector(code, old)
+        return code.let(f"select <{self.count} x i1> {here}, {kind} {written}, {kind} {kept}")
 
     def _lane_bits(self, code: Section, bits: str) -> str:
         count, words = self.count, self.values.vector_type(32)
@@ -68,30 +58,3 @@ class Lanes:
         return self.values.from_booleans(
             code, code.let(f"icmp eq {words} {code.let(f'and {words} {spread}, {own}')}, {own}")
         )
-
-    def _permute(self, code: Section, bits: int, source: str, lanes: str) -> str:
-        kind, words, result = f"<{self.count} x i{bits}>", self.values.vector_type(32), "poison"
-        wrapped = code.let(f"and {words} {lanes}, splat (i32 {self.count - 1})")
-        for lane in range(self.count):
-            element = code.let(
-                f"extractelement {kind} {source}, i32 {code.let(f'extractelement {words} {wrapped}, i32 {lane}')}"
-            )
-            result = code.let(f"insertelement {kind} {result}, i{bits} {element}, i32 {lane}")
-        return result
-
-    def _lane_constants(self, value: Value, depth: int = 32) -> Sequence[int] | None:
-        """Each lane's value, if that depends on nothing but the lane's number."""
-        if value.operation is op.CONSTANT:
-            return [value.attribute] * self.count
-        if value.operation is op.LANE_ID:
-            return range(self.count)
-        if value not in self._constants and value.operation.kind == "pure" and depth:
-            operands = [lanes for arg in value.args if (lanes := self._lane_constants(arg, depth - 1))]
-            evaluate, bits = value.operation.evaluate, value.args[-1].bits
-            known = len(operands) == len(value.args)
-            self._constants[value] = (
-                [evaluate(bits, value.bits, *lane) & ones(value.bits) for lane in zip(*operands, strict=True)]
-                if known
-                else None
-            )
-        return self._constants.get(value)

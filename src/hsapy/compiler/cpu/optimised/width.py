@@ -55,12 +55,27 @@ def choose_lanes(kernel: Kernel, shape: Shape, machine: Machine) -> int:
     carried = max(
         (sum(_words(phi) for phi in loop.header.phis if not strides.exact(phi)) for loop in flow.loops), default=0
     )
-    lanes = most
+    lanes = most if _pressure(flow, strides) <= registers else min(most, vector_lanes)
     while lanes > vector_lanes and (
         lanes // vector_lanes * carried > 1.5 * registers or lanes // vector_lanes * size > _MOST_VECTORS
     ):
         lanes //= 2
     return lanes
+
+
+def _pressure(flow: Flow, strides: Strides) -> int:
+    """The most words of vectors that one block has computed and still needs."""
+    most = 0
+    for block in flow.blocks:
+        live: set[Value] = set()
+        defined, words = set(block.values), 0
+        for value in reversed(block.values):
+            words -= _words(value) * (value in live)
+            fresh = {arg for arg in value.args if arg in defined and arg.bits > 1 and not strides.likely(arg)} - live
+            live |= fresh
+            words += sum(map(_words, fresh))
+            most = max(most, words)
+    return most
 
 
 def _words(value: Value) -> int:

@@ -100,6 +100,34 @@ def test_exceptions_are_pythons_and_name_the_place(statement, exception, tmp_pat
     kernel(x, grid=39)
 
 
+@pytest.mark.parametrize(
+    "expression", ["n * 3", "-3 * n", "n * n", "n * (i + 5)", "n << 2", "1 << n % 70", "3 ** (n % 50)", "n**3"]
+)
+def test_python_ints_are_exact_or_overflow(expression, tmp_path):
+    text = f"def f(n, out):\n    i = hsapy.global_id(0)\n    out[0] = {expression}\n"
+    kernel, out = hsapy.kernel(from_source(tmp_path, text)), np.zeros(1, "i8")
+    edges = [2**63 // 3, 2**63 // 5, 2**61, math.isqrt(2**63), 2**21, 62, 39]
+    for n in [sign * edge + step for edge in edges for sign in (1, -1) for step in (-1, 0, 1)]:
+        expected = eval(expression, {"n": n, "i": 0})
+        if -(2**63) <= expected < 2**63:
+            kernel(n, out, grid=1)
+            assert out[0] == expected
+        else:
+            with pytest.raises(OverflowError):
+                kernel(n, out, grid=1)
+
+
+def test_a_masked_product_may_outgrow_64_bits():
+    @hsapy.kernel
+    def scramble(out):
+        h = i = hsapy.global_id(0)
+        for _ in range(5):
+            h = (h * 6364136223846793005 + 1 ^ h << 40) & (1 << 48) - 1
+        out[i] = h * h % 2**32
+
+    agree(scramble, np.zeros(9, int), grid=9)
+
+
 def test_unchecked_kernels_have_no_traps():
     def divide(x, n):
         x[hsapy.global_id(0)] = 10 // n

@@ -24,6 +24,7 @@ class Emitter:
         self.b = Builder(self.kernel)
         self.captures = captures
         self.checked = checked
+        self.wrapping = False  # Whether only the low bits of the current operation's result will be used.
         self.site = Site()
         self.inlining: list[object] = []
         self.definitions: dict[object, Any] = {}

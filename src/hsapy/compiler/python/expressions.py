@@ -61,6 +61,8 @@ _OPERATORS: dict[type, tuple[Callable[..., Any], np.ufunc]] = {
 }
 _FUNCTIONS = library.FUNCTIONS | intrinsics.FUNCTIONS | {print: host.print_}
 _FOLDED = (abs, bool, complex, float, int, len, max, min, round, np.dtype, np.finfo, np.iinfo)
+_LOW_BITS_ONLY = (ast.Add, ast.Sub, ast.Mult, ast.Pow, ast.LShift, ast.BitAnd, ast.BitOr, ast.BitXor)
+_PLAIN = (ast.Constant, ast.Name, ast.Load, ast.Sub, ast.Pow, ast.LShift, ast.BinOp)  # Safe to evaluate twice.
 _FOLDED_BITS = 4096
 _SPECULATED = 12  # An arm of at most so many pure operations is computed whether it is chosen or not.
 
@@ -88,6 +90,7 @@ class Expressions:
         self.lines = source_lines(function.__code__, function.__globals__)
         self.names = names
         self._conditional = 0
+        self._masked: set[ast.expr] = set()
 
     def inline(self, function: FunctionType, operands: Sequence[Item], keywords: dict[str, Item]) -> Item:
         raise NotImplementedError
@@ -130,8 +133,8 @@ class Expressions:
                 return self._name(name)
             case ast.Tuple(elements):
                 return tuple(self._elements(elements))
-            case ast.BinOp(left, op, right):
-                return self.operate(op, self.evaluate(left), self.evaluate(right))
+            case ast.BinOp():
+                return self._binary(node)
             case ast.UnaryOp(ast.Not(), operand):
                 return self._bool(self.e.b.not_(self.test(operand)))
             case ast.UnaryOp(unary, operand):
@@ -246,6 +249,27 @@ class Expressions:
         result = _folded(function, operands)
         item: Item = apply(self.e, ufunc, *operands) if result is MISSING else Fixed(result)
         return item
+
+    def _binary(self, node: ast.BinOp) -> Item:
+        """A product may outgrow 64 bits on its way to a mask, as in `(h * prime + 1) & 0xFFFFFFFF`."""
+        if isinstance(node.op, ast.BitAnd | ast.Mod) and self._keeps_low_bits(node):
+            self._masked.add(node.left)
+        wrapping = node in self._masked and isinstance(node.op, _LOW_BITS_ONLY)
+        if wrapping:
+            self._masked |= {node.left} if isinstance(node.op, ast.LShift | ast.Pow) else {node.left, node.right}
+        operands = self.evaluate(node.left), self.evaluate(node.right)
+        self.e.wrapping = wrapping
+        result = self.operate(node.op, *operands)
+        self.e.wrapping = False
+        return result
+
+    def _keeps_low_bits(self, node: ast.BinOp) -> bool:
+        if not all(isinstance(part, _PLAIN) for part in ast.walk(node.right)):
+            return False
+        right = self.evaluate(node.right)
+        if not (isinstance(right, Fixed) and type(right.value) is int):
+            return False
+        return right.value >= 0 and (isinstance(node.op, ast.BitAnd) or right.value.bit_count() == 1)
 
     def _compare(self, op: ast.cmpop, left: Item, right: Item) -> Item:
         b = self.e.b

@@ -1,7 +1,8 @@
 """Integer arithmetic as Python and NumPy define it.
 
 Each result carries the span of values that it can take. That drops index checks and sign tests, and
-lets most divisions use 32 bits. Operands have one type; Python's own ints are taken not to overflow.
+lets most divisions use 32 bits. Operands have one type; Python's own ints are checked where they
+grow fast, in products, powers and shifts; their sums are taken not to overflow.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,7 @@ import numpy as np
 
 from hsapy.compiler.ir import Builder, Value, Variable
 from hsapy.compiler.python.emitter import Emitter
-from hsapy.compiler.python.items import Number, Span, limits, within
+from hsapy.compiler.python.items import INT_MAX, Number, Span, limits, within
 
 _Factor = TypeVar("_Factor")
 
@@ -47,7 +48,34 @@ def subtract(e: Emitter, x: Number, y: Number) -> Number:
 
 
 def multiply(e: Emitter, x: Number, y: Number) -> Number:
-    return _result(x, e.b.mul(x.value, y.value), _corners(int.__mul__, x.span, y.span))
+    b, span = e.b, _corners(int.__mul__, x.span, y.span)
+    if _may_overflow(e, x, span):
+        small, large = sorted((x, y), key=_largest)
+        room = INT_MAX // _largest(small)
+        if small.span[0] == small.span[1] > 0:
+            _overflows(e, _outside(b, large, -(2**63 // small.span[0]), room))
+        else:  # The exact test is slow on vectors, so a rough one comes first.
+            doubtful = _outside(b, large, -max(room, 2**31), max(room, 2**31))
+            with b.when(doubtful if room >= 2**31 else b.or_(doubtful, _outside(b, small, -(2**31), 2**31))):
+                _overflows(e, _product_overflows(b, x.value, y.value))
+    return _result(x, b.mul(x.value, y.value), span)
+
+
+def _may_overflow(e: Emitter, like: Number, span: Span | None) -> bool:
+    return like.weak and e.checked and not e.wrapping and not (span and within(span, limits(like.dtype)))
+
+
+def _overflows(e: Emitter, failed: Value) -> None:
+    e.check(failed, OverflowError, "a kernel's Python integers have 64 bits; for one that wraps, use np.uint64")
+
+
+def _outside(b: Builder, x: Number, least: int, most: int) -> Value:
+    above = b.sgt(x.value, most) if x.span[1] > most else b.false
+    return b.or_(above, b.slt(x.value, least)) if x.span[0] < least else above
+
+
+def _product_overflows(b: Builder, x: Value, y: Value) -> Value:
+    return b.ne(b.smulh(x, y), b.ashr(b.mul(x, y), 63))
 
 
 def negative(e: Emitter, x: Number) -> Number:
@@ -121,7 +149,10 @@ def _shifted(e: Emitter, count: Number, shifted: Value, emptied: Value) -> Value
 def left_shift(e: Emitter, x: Number, count: Number) -> Number:
     value = _shifted(e, count, e.b.shl(x.value, count.value), e.b.constant(x.value.bits, 0))
     counts = max(min(count.span[0], 64), 0), min(max(count.span[1], 0), 64)
-    return _result(x, value, _corners(int.__lshift__, x.span, counts) if _natural(count) or x.weak else None)
+    span = _corners(int.__lshift__, x.span, counts) if _natural(count) or x.weak else None
+    if _may_overflow(e, x, span):
+        _overflows(e, e.b.ne(e.b.ashr(value, count.value), x.value))
+    return _result(x, value, span)
 
 
 def right_shift(e: Emitter, x: Number, count: Number) -> Number:
@@ -187,6 +218,9 @@ def power(e: Emitter, x: Number, y: Number) -> Number:
     product, square, left = _variables(b, b.constant(x.value.bits, 1), x.value, y.value)
     with b.repeat_while(lambda: b.ne(b.get(left), 0)):
         odd = b.resize(b.get(left), 1)
+        if _may_overflow(e, x, None):
+            _overflows(e, b.and_(odd, _product_overflows(b, b.get(product), b.get(square))))
+            _overflows(e, b.and_(b.ugt(b.get(left), 1), _product_overflows(b, b.get(square), b.get(square))))
         b.set(product, b.select(odd, b.mul(b.get(product), b.get(square)), b.get(product)))
         b.set(square, b.mul(b.get(square), b.get(square)))
         b.set(left, b.lshr(b.get(left), 1))
@@ -252,7 +286,6 @@ def arrangements(e: Emitter, n: Number, k: Number, *, ordered: bool) -> Number:
         if not ordered:
             shared = _euclid(b, so_far, divisor)
             so_far, factor = b.udiv(so_far, shared), b.udiv(factor, b.udiv(divisor, shared))
-        overflowed = b.or_(b.ne(b.umulh(so_far, factor), 0), b.slt(b.mul(so_far, factor), 0))
-        e.check(overflowed, OverflowError, "the result does not fit in 64 bits")
+        _overflows(e, _product_overflows(b, so_far, factor))
         b.set(product, b.mul(so_far, factor))
     return _result(n, b.get(product), (0, limits(n.dtype)[1]))

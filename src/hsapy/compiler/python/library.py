@@ -250,6 +250,7 @@ FUNCTIONS: dict[object, Callable[..., Item]] = {
     math.remainder: lambda e, x, y, /: _routine(remainders.remainder, e, x, y),
     math.ulp: lambda e, x, /: _routine(remainders.ulp, e, x),
     np.clip: lambda e, x, low, high, /: call_ufunc(np.minimum, e, apply(e, np.maximum, x, low), high),
+    np.round: lambda e, x, /: apply(e, np.rint if number(e, x).kind == "f" else np.positive, x, python=False),
     np.where: _where,
 }
 if hasattr(math, "fma"):

@@ -128,6 +128,18 @@ def test_a_masked_product_may_outgrow_64_bits():
     agree(scramble, np.zeros(9, int), grid=9)
 
 
+def test_an_index_in_a_loop_is_checked_only_if_reached():
+    @hsapy.kernel
+    def total(x, counts, out):
+        i = hsapy.global_id(0)
+        for k in range(counts[i]):
+            out[0, i] += x[i, k]
+
+    agree(total, np.ones((2, 3)), np.array([3, 2, 0, 0]), np.zeros((1, 4)), grid=4)
+    with pytest.raises(IndexError, match=r"index 3 .* axis 0 with size 2"):
+        total(np.ones((2, 3)), np.array([3, 2, 0, 1]), np.zeros((1, 4)), grid=4)
+
+
 def test_unchecked_kernels_have_no_traps():
     def divide(x, n):
         x[hsapy.global_id(0)] = 10 // n

@@ -14,6 +14,7 @@ from hsapy.compiler.python.captures import no_source, source_lines
 from hsapy.compiler.python.emitter import Emitter
 from hsapy.compiler.python.errors import Unsupported
 from hsapy.compiler.python.expressions import Expressions
+from hsapy.compiler.python.hoisting import hoist_checks
 from hsapy.compiler.python.items import NONE, Array, Fixed, Item, describe
 from hsapy.compiler.python.joins import Edge, Names
 
@@ -249,12 +250,15 @@ class Function(Expressions):
             for counter, step in zip(counters, source.steps, strict=True):
                 b.set(counter, b.add(b.get(counter), step))
 
-        return self._repeat(
+        entered, first_block = source.goes_on(source.starts), len(self.e.kernel.blocks)
+        finished = self._repeat(
             node,
             lambda: source.goes_on([b.get(counter) for counter in counters]),
             lambda: self._assign(node.target, source.element([b.get(counter) for counter in counters])),
             advance,
         )
+        hoist_checks(b, self.e.kernel.blocks[first_block:], entered)
+        return finished
 
     def _repeat(
         self, node: ast.While | ast.For, test: Callable[[], Value], begin: Callable[[], None], end: Callable[[], None]

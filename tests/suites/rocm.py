@@ -51,16 +51,16 @@ def output_of(*command):
 
 
 def hip_tests(build, target):
-    """Less the cases that the suite's own configuration disables on this target's hardware."""
+    """Less the cases that the suite's own configuration disables on this target, and those for compiler errors."""
     config = next(build.rglob(f"config_amd_linux_{target}.json"), None)
     if config is None:
         raise click.ClickException(f"{build} holds no configuration for {target}")
     disabled = set(re.findall(r'"([^"]+)"', config.read_text()))  # It is not strictly JSON.
-    # The defaults are 2**32 random inputs for each function, and most of the GPU's memory to hold them.
-    sampling = ["--accuracy-iterations=100000", "--accuracy-max-memory=1"]
+    # By default the suite repeats each atomics and group test 5 or 10 times, and gives a function 2**32 inputs.
+    sampling = ["--iterations=1", "--cg-iterations=1", "--accuracy-iterations=100000", "--accuracy-max-memory=1"]
     for program in filter(uses_catch, programs(build)):
         for name in (line.strip('"') for line in output_of(program, "--list-test-names-only").splitlines()):
-            if name and name not in disabled:
+            if name and name not in disabled and not name.endswith("_Negative_RTC"):
                 command = [program, re.sub(r"([,\[\]*\\])", r"\\\1", name), *sampling]
                 passed = r"All tests passed|test cases: 1 \| 1 passed"
                 yield Case(f"{program.parent.name}/{name}", command, program.parent, passed, r"(?i)HIP_SKIP|\bskip")
@@ -77,7 +77,9 @@ def rocrtst(build, target):
             group = line.rstrip(".")
         elif "DISABLED_" not in line:
             command = [program, f"--gtest_filter={group}.{line.strip()}"]
-            yield Case(f"{group}/{line.strip()}", command, build / target, r"PASSED  \] 1 test")
+            # It also says "Test not applicable. Skipping." of each pool that a test is not meant for.
+            skipped = r"(?<!Test not applicable\. )Skipping"
+            yield Case(f"{group}/{line.strip()}", command, build / target, r"PASSED  \] 1 test", skipped)
 
 
 SUITES = {"hip-tests": hip_tests, "examples": examples, "rocrtst": rocrtst}

@@ -12,6 +12,8 @@ parameter's annotation says how its argument is checked:
     a `Resource`     a handle of a live one
 """
 
+import _thread
+
 from ..abi.hsa.system import Status
 from ..abi.model import Enum
 from .client import Client, turn
@@ -63,6 +65,7 @@ class Handler:
 
 
 HANDLERS: dict[str, Handler] = {}
+importing = _thread.allocate_lock()  # Held while a module adds to HANDLERS, and so is not yet whole.
 SHUT_DOWN_STEPS: "list[Callable[[Client], int | None]]" = []
 
 

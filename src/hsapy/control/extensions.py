@@ -3,6 +3,7 @@
 from ..abi.extensions import finalizer, images, loader
 from ..abi.hsa.system import Extension, Status
 from ..abi.model import Table
+from . import warm_up
 from .agents.topology import Agent, system_extensions
 from .answers import flags, u16, u64
 from .calls import Address, Size, serves
@@ -68,6 +69,8 @@ def hsa_system_get_major_extension_table(
     client: Client, extension: Extension, major: int, length: Size, table: Address
 ) -> None:
     client.write(table, _addresses(client, _tables(extension, major)[-1])[:length])
+    if extension == Extension.AMD_LOADER:
+        warm_up.expect_amd_code()
 
 
 def _minor_versions(supported: tuple[int, ...], extension: int, major: int) -> range:

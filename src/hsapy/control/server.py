@@ -7,7 +7,8 @@ import struct
 
 from ..abi import wire
 from ..abi.hsa.system import Status
-from .calls import HANDLERS, Handler
+from . import warm_up
+from .calls import HANDLERS, Handler, importing
 from .client import ChannelClosed, Client
 from .errors import tell_user
 
@@ -38,7 +39,6 @@ FAMILIES = (
     "faults",
 )
 
-_importing = _thread.allocate_lock()
 _ready: dict[str, Handler] = {}  # Only the handlers of modules that are wholly imported.
 
 
@@ -58,7 +58,9 @@ def serve(channel: _socket.socket, functions: dict[str, int]) -> None:
     client = Client(channel, functions)
     try:
         while True:
-            client.finish(answer(client, *client.next_request()))
+            request = client.next_request()
+            warm_up.note_call()
+            client.finish(answer(client, *request))
     except ChannelClosed:
         pass
     finally:
@@ -78,7 +80,7 @@ def answer(client: Client, name: str, arguments: list[int]) -> int:
 
 
 def find_handler(name: str) -> Handler | None:
-    with _importing:
+    with importing:
         for family in FAMILIES:
             if name in _ready:
                 break

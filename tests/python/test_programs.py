@@ -79,6 +79,38 @@ def test_hsail(name, tmp_path):
         fill(out, 2.5, -1, grid=2)
 
 
+def test_an_hsail_kernel_calls_a_service():
+    source = b"""module &m:1:0:$full:$large:$default;
+    kernel &ask(kernarg_u64 %queue, kernarg_sig64 %done, kernarg_u64 %out) {
+        ld_kernarg_u64 $d0, [%queue];
+        ld_kernarg_sig64 $d1, [%done];
+        ld_kernarg_u64 $d2, [%out];
+        addqueuewriteindex_global_rlx_u64 $d3, [$d0], 1;
+        ld_global_u64 $d4, [$d0 + 8];
+        ld_global_sig64 $d5, [$d0 + 16];
+        mad_u64 $d4, $d3, 64, $d4;
+        st_global_u64 $d2, [$d4 + 8];
+        st_global_u64 12, [$d4 + 16];
+        st_global_sig64 $d1, [$d4 + 56];
+        atomicnoret_st_global_screl_system_b32 [$d4], 4;
+        signalnoret_st_screl_b64_sig64 $d5, $d3;
+    @again:
+        signal_wait_eq_scacq_s64_sig64 $d6, $d1, 0;
+        cmp_ne_b1_s64 $c0, $d6, 0;
+        cbr_b1 $c0, @again;
+        ret;
+    };"""
+
+    @hsapy.service
+    def square(n: int) -> int:
+        return n * n
+
+    out = np.zeros(1, "i8")
+    with square.serve() as queue:
+        hsapy.load(source)["ask"](queue, hsapy.Signal(1), out, grid=1)
+    assert out[0] == 144
+
+
 def test_bad_files():
     with pytest.raises(hsapy.CompileError, match=r"<bytes>:1:"):
         hsapy.load(b"nonsense")

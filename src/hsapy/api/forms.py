@@ -176,8 +176,8 @@ def _take_channel(agent: Agent) -> native.Channel:
     """Each call in progress has its own, so that a failure reaches only the caller."""
     with library.lock:
         agent.channels[:] = [channel for channel in agent.channels if channel.owner.release.alive]
-        channel: native.Channel
-        for channel in agent.channels:
+        channels: list[native.Channel] = agent.channels
+        for channel in channels:
             if channel.take():
                 return channel
         ring = _ChannelRing(agent)

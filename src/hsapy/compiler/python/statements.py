@@ -19,6 +19,7 @@ from hsapy.compiler.python.items import NONE, Array, Fixed, Item, describe
 from hsapy.compiler.python.joins import Edge, Names
 
 _RESULT = "the returned value"
+_EXCEPTIONS = [each for each in vars(builtins).values() if isinstance(each, type) and issubclass(each, Exception)]
 _RETYPINGS = 3  # After so many passes over a loop, the types at its head may only widen.
 
 
@@ -202,7 +203,7 @@ class Function(Expressions):
     def _raise(self, node: ast.expr) -> None:
         raised = self.evaluate(node.func if isinstance(node, ast.Call) else node)
         kind: Any = raised.value if isinstance(raised, Fixed) else None
-        if not (isinstance(kind, type) and issubclass(kind, Exception) and vars(builtins).get(kind.__name__) is kind):
+        if not any(kind is each for each in _EXCEPTIONS):
             raise Unsupported("a kernel can raise only Python's built-in exceptions")
         self.e.throw(self.e.b.true, kind, self._message(node.args if isinstance(node, ast.Call) else []))
         self.e.b.end()

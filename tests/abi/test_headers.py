@@ -22,6 +22,7 @@ NEWER_THAN_THEIRS = {
     "HSA_STATUS_ERROR_NOT_SUPPORTED",
     "hsa_amd_memory_get_preferred_copy_engine",
     "hsa_amd_portable_export_dmabuf_v2",
+    "hsa_amd_profiler_1_00_pfn_t",  # Ours alone.
     "hsa_amd_signal_wait_all",
     "hsa_amd_vmem_address_reserve_flag_t",
     "hsa_ext_sampler_create_v2",

@@ -101,6 +101,13 @@ def test_unknown_extensions(hsa):
             call()
 
 
+def test_the_profiler_has_a_table(hsa):
+    first, *others, beyond = hsa.system_get_extension_table(Extension.AMD_PROFILER, 1, 0, out("6Q"))
+    assert first == ctypes.cast(hsa.library.hsa_amd_profiling_set_profiler_enabled, ctypes.c_void_p).value
+    assert all(others)
+    assert not beyond
+
+
 def test_a_table_holds_the_functions_and_is_no_longer_than_asked(hsa):
     addresses = [ctypes.cast(hsa.library[f.name], ctypes.c_void_p).value for f in loader.LOADER_1_03.functions]
     assert list(hsa.system_get_extension_table(Extension.AMD_LOADER, 1, 0, out("4Q"))) == [*addresses[:3], 0]

@@ -94,6 +94,7 @@ def test_a_signal_is_changed_announced_and_awaited(engine):
 def test_queue_indices(engine):
     queue = np.zeros(32, "u8")
     write_index, read_index = 56 // 8, 128 // 8
-    body = "addqueuewriteindex_global_scar_u64 $d4, [$d1], 2; stqueuereadindex_screl_u64 [$d1], 3; cvt_u32_u64 $s1, $d4;"
+    body = """addqueuewriteindex_global_scar_u64 $d4, [$d1], 2; cvt_u32_u64 $s1, $d4;
+        stqueuereadindex_screl_u64 [$d1], 3;"""
     assert sorted(results(engine, body, data=queue)) == [2 * n for n in ITEMS]
     assert (queue[write_index], queue[read_index]) == (80, 3)

@@ -1,5 +1,6 @@
 """Which extensions exist, and their tables of functions."""
 
+from ..abi.amd.queues import PROFILER_1_00
 from ..abi.extensions import finalizer, images, loader
 from ..abi.hsa.system import Extension, Status
 from ..abi.model import Table
@@ -16,6 +17,7 @@ MAJOR = 1  # Of every extension.
 TABLES: dict[int, tuple[Table, ...]] = {
     Extension.FINALIZER: (finalizer.FINALIZER_1_00,),
     Extension.IMAGES: (images.IMAGES_1_00, images.IMAGES_1),
+    Extension.AMD_PROFILER: (PROFILER_1_00,),
     Extension.AMD_LOADER: (loader.LOADER_1_00, loader.LOADER_1_01, loader.LOADER_1_02, loader.LOADER_1_03),
 }
 

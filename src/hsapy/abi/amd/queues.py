@@ -5,7 +5,7 @@ from ..hsa.agents import Agent
 from ..hsa.queues import Queue
 from ..hsa.signals import Signal, SignalValue
 from ..hsa.system import Status
-from ..model import Alias, Enum, Struct, function
+from ..model import Alias, Enum, Struct, Table, function
 
 
 class SignalCondition32(Alias, c="hsa_signal_condition32_t", of=u32): ...
@@ -93,3 +93,14 @@ class QueueInfoAttribute(Enum, c="hsa_queue_info_attribute_t", prefix="HSA_AMD_Q
 
 @function
 def hsa_amd_queue_get_info(queue: Ptr[Queue], attribute: QueueInfoAttribute, value: Ptr[void]) -> Status: ...
+
+
+# AMD names the profiler extension but gives it no table, so this one is hsapy's own.
+PROFILER_1_00 = Table(
+    "hsa_amd_profiler_1_00_pfn_t",
+    hsa_amd_profiling_set_profiler_enabled,
+    hsa_amd_profiling_get_dispatch_time,
+    hsa_amd_profiling_convert_tick_to_system_domain,
+    hsa_amd_profiling_async_copy_enable,
+    hsa_amd_profiling_get_async_copy_time,
+)

@@ -1,7 +1,10 @@
 import pytest
 from engines import ENGINES
+from gpu_engines import gpu_engines
 
 from hsapy.build.steps import build_in_place
+
+ENGINES.update(gpu_engines(ENGINES["quick"]))
 
 
 @pytest.fixture(params=ENGINES)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "api.agents": "Agent agent agents",
+    "api.device_arrays": "DeviceArray from_dlpack",
     "api.errors": "HsaError KernelError MemoryFault",
     "api.images": "Image Sampler",
     "api.kernels": "Kernel kernel",

@@ -1,14 +1,33 @@
 """What a kernel compiled for an NVIDIA GPU expects of its launch.
 
-Its one parameter is a `Parameters`, followed at once by the kernel's arguments. A block is a work-group: a row of
-`Ptx.threads` threads, with the dispatch's group memory as its dynamic shared memory.
+Its one parameter is a `Parameters`, followed at once by the kernel's arguments: `Binary.fixed_bytes` in all.
+A block is a work-group: a row of `Binary.wave_lanes` threads, whose dynamic shared memory is the group memory.
+
+A dispatch of up to SMALL_GROUPS groups runs code of the *resident* form. Each block stores the launch's `ticket` in
+its word of `Mailbox.finished`, and then polls `Mailbox.changes` for `linger` nanoseconds. The host posts the next
+dispatch there, as the words in which its parameter differs. A block that gives up adds GONE to its word.
 """
 
 from ctypes import Structure, c_uint32, c_uint64
 
 from .launch import Launch
 
+ENTRY = "kernel"
 MOST_PARAMETER_BYTES = 4096
+MOST_PRIVATE_BYTES = 2**17 - 16
+
+# Above the bits of a shape that every agent has: a 1, whether the form is resident, and the private bytes over 16.
+GPU_SHIFT = 49
+RESIDENT_SHIFT = 50
+PRIVATE_SHIFT = 51
+
+SMALL_GROUPS = 32
+GONE = 1 << 16  # Above any ticket.
+# A change has a new 32-bit word, its index in the parameter, the number of changes in the post, and the post's ticket.
+MOST_CHANGES = 32
+CHANGE_INDEX_SHIFT = 32
+CHANGE_COUNT_SHIFT = 42
+CHANGE_TICKET_SHIFT = 48
 
 
 class Parameters(Structure):
@@ -20,7 +39,9 @@ class Parameters(Structure):
         # Two ranges of host memory, each a start and a size, in which the host does the atomics of system scope.
         ("remote", c_uint64 * 4),
         ("first_group", c_uint32 * 3),  # Added to the block's index, for grids that take several launches.
-        ("padding", c_uint32 * 1),
+        ("ticket", c_uint32),
+        ("linger", c_uint32),
+        ("padding", c_uint32 * 3),
     )
 
 
@@ -42,6 +63,10 @@ class Mailbox(Structure):
         ("request", c_uint64),  # 1 plus a `Service`, or one of the two below.
         ("operands", c_uint64 * 3),
         ("answer", c_uint64),
+        ("stop", c_uint32),  # The host sets it, to end the threads that wait.
+        ("padding", c_uint32 * 11),
+        ("finished", c_uint32 * SMALL_GROUPS),
+        ("changes", c_uint64 * MOST_CHANGES),
     )
 
 

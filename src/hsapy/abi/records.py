@@ -48,6 +48,9 @@ class Cause(Enum):
     TRAP = 14
     MEMORY_FAULT = 15
     COPY_FAULT = 16
+    GPU_LOST = 17  # For these three, the first detail is the driver's error.
+    GPU_REFUSED = 18
+    GPU_COPY = 19
 
 
 class Failure(Struct, c="hsapy_failure_t"):

@@ -1,6 +1,7 @@
 """Agents."""
 
 import contextvars
+import ctypes
 import functools
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,6 +12,7 @@ from hsapy.api import library
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+    from hsapy.api.device_arrays import DeviceArray
     from hsapy.api.memory import Buffer
     from hsapy.api.queues import Queue
 
@@ -50,6 +52,11 @@ class Agent:
         return settings.agents()[[each for each in agents() if each.runs_kernels].index(self)].partition(":")[0]
 
     @property
+    def is_real(self) -> bool:
+        """Whether it is a GPU, with memory that the host cannot reach."""
+        return self.name == "nvidia"
+
+    @property
     def product(self) -> str:
         from hsapy.abi.amd.agents import AmdAgentInfo
 
@@ -75,11 +82,12 @@ class Agent:
 
         return Queue(self, priority=priority, size=size, ordered=ordered)
 
-    def allocate(self, shape: int | tuple[int, ...], dtype: "DTypeLike" = "u1") -> "Buffer":
+    def allocate(self, shape: int | tuple[int, ...], dtype: "DTypeLike" = "u1") -> "Buffer | DeviceArray":
         """Uninitialised memory from the agent's own pool."""
         from hsapy.api.memory import Buffer
 
-        return Buffer(self, shape, dtype)
+        buffer = Buffer(self, shape, dtype)
+        return buffer.on_device() if self.is_real else buffer
 
     def __enter__(self) -> Self:
         entered.set((self, *entered.get()))
@@ -115,5 +123,14 @@ def agent(name: str | Agent | None = None, index: int = 0) -> Agent:
     if index not in range(len(found)):
         present = ", ".join(each.name for each in agents())
         wanted = f"{name!r} with index {index}" if index else repr(name)
-        raise LookupError(f"there is no agent {wanted}, only {present}; set HSAPY_AGENTS before hsapy's first use")
+        advice = (name == "nvidia" and _missing_driver()) or "set HSAPY_AGENTS before hsapy's first use"
+        raise LookupError(f"there is no agent {wanted}, only {present}; {advice}")
     return found[index]
+
+
+def _missing_driver() -> str:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError as error:
+        return f"NVIDIA's driver cannot be loaded ({error})"
+    return ""

@@ -11,7 +11,7 @@ import numpy as np
 
 from hsapy.abi.hsa.packets import KernelDispatchPacket, PacketType
 from hsapy.abi.launch import GROUP_LIMIT
-from hsapy.api import agents, library
+from hsapy.api import agents, gpu, library
 from hsapy.api.agents import Agent
 from hsapy.api.executables import Code
 from hsapy.api.rings import Ring, header
@@ -85,6 +85,8 @@ def packet(code: Code, shape: Geometry, more_group_bytes: int = 0) -> bytes:
 
 def as_array(given: Any) -> np.ndarray[Any, Any] | None:
     """A view of anything that has memory, with no copy."""
+    if (view := gpu.device_view(given)) is not None:
+        return view
     if isinstance(given, np.ndarray):
         array = np.asarray(given)
     elif hasattr(given, "__dlpack__"):
@@ -98,7 +100,8 @@ def as_array(given: Any) -> np.ndarray[Any, Any] | None:
 
 
 def same(values: Sequence[object], arguments: Sequence[object]) -> bool:
-    return len(values) == len(arguments) and all(map(operator.is_, values, arguments))
+    views = [getattr(argument, "_device_view", argument) for argument in arguments]
+    return len(values) == len(views) and all(map(operator.is_, values, views))
 
 
 class Attachment(Protocol):
@@ -163,6 +166,11 @@ def make_form(
     template: Callable[..., bytes],
 ) -> native.Form:
     session = vars(library), "session", library.session
+    for slot in slots:
+        if agent.is_real:
+            slot.reach = gpu.reach
+        elif slot.type is gpu.DeviceView:
+            raise TypeError(f"the agent {agent.name} cannot reach an array in a GPU's memory")
     return native.Form(slots, captured, [native.Watch(*each) for each in (session, *watches)], template, agent.channels)
 
 

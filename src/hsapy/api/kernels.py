@@ -156,7 +156,7 @@ def _slots(values: list[Any], result: Translation) -> Iterator[native.Slot]:
         if isinstance(value, np.ndarray):
             yield native.Slot(
                 "view",
-                np.ndarray,
+                type(value),
                 offset,
                 value.itemsize,
                 dtype=value.dtype,

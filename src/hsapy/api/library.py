@@ -34,6 +34,7 @@ _VISITOR = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_uint64, ctypes.c_uint64)
 _PRIVATE = {  # The result, and then the parameters.
     "hsapy_launch": (ctypes.c_uint32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64),
     "hsapy_wait": (ctypes.c_uint32, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64),
+    "hsapy_cuda_synchronise": (ctypes.c_uint32,),
     "hsapy_queue_keep_report": (ctypes.c_uint32, ctypes.c_void_p),
     "hsapy_queue_report": (ctypes.c_char_p, ctypes.c_void_p),
 }

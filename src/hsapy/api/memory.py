@@ -11,6 +11,7 @@ from hsapy.abi.amd import pools, virtual
 from hsapy.abi.hsa.system import AccessPermission
 from hsapy.api import agents
 from hsapy.api.agents import Agent
+from hsapy.api.device_arrays import DeviceArray
 from hsapy.api.library import Hold, Resource, call, collect, get
 
 Array = np.ndarray[Any, Any]
@@ -54,9 +55,17 @@ class Buffer(Resource):
         address = get(pools.hsa_amd_memory_pool_allocate, _pool(agent), _size(self.nbytes or 1), 0)
         super().__init__(address, call, pools.hsa_amd_memory_pool_free, address)
 
+    def _layout(self) -> Array:
+        return bytes_at(self.handle, self.nbytes, self.hold()).view(self.dtype).reshape(self.shape)
+
+    def on_device(self) -> DeviceArray:
+        return DeviceArray(self._layout())
+
     @property
     def array(self) -> Array:
-        return bytes_at(self.handle, self.nbytes, self.hold()).view(self.dtype).reshape(self.shape)
+        if self.agent.is_real:
+            raise TypeError("the host cannot reach the nvidia agent's memory; use agent.allocate()")
+        return self._layout()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(self.array, dtype, copy=copy)
@@ -72,7 +81,8 @@ class Buffer(Resource):
 
 
 def _granule(agent: Agent) -> int:
-    return int(_pool_info(_pool(agent), pools.MemoryPoolInfo.RUNTIME_ALLOC_GRANULE, "Q"))
+    info = pools.MemoryPoolInfo
+    return int(_pool_info(_pool(agent), info.RUNTIME_ALLOC_REC_GRANULE if agent.is_real else info.RUNTIME_ALLOC_GRANULE, "Q"))
 
 
 class PhysicalMemory(Resource):
@@ -95,24 +105,28 @@ class AddressRange(Resource):
         self.size, self.mapped = _size(size, _granule(agents.agent())), 0
         address = np.zeros(1, "u8")
         call(virtual.hsa_amd_vmem_address_reserve, address.ctypes.data, self.size, 0, 0)
+        self._on_device = False
         self._pieces: list[tuple[int, int, Hold]] = []
         super().__init__(int(address[0]), _free_range, int(address[0]), self.size, self._pieces)
 
     def map(self, memory: PhysicalMemory) -> None:
-        """Add it after what is mapped already, for all agents to read and write."""
+        """Add it after what is mapped already, for all agents that can reach it to read and write."""
         if self.mapped + memory.size > self.size:
             raise ValueError(f"{memory.size} more bytes do not fit: {self.mapped} of {self.size} are mapped")
-        start = self.handle + self.mapped
+        if self.mapped and memory.agent.is_real != self._on_device:
+            raise ValueError("a range holds either the nvidia agent's memory or the others'")
+        start, self._on_device = self.handle + self.mapped, memory.agent.is_real
         call(virtual.hsa_amd_vmem_map, start, memory.size, 0, memory.handle, 0)
         self._pieces.append((start, memory.size, memory.hold()))
-        for agent in agents.agents():
+        for agent in [each for each in agents.agents() if each.is_real == self._on_device]:
             access = virtual.MemoryAccessDesc(permissions=AccessPermission.RW, agent_handle=agent.handle)
             call(virtual.hsa_amd_vmem_set_access, start, memory.size, access, 1)
         self.mapped += memory.size
 
-    def array(self, dtype: DTypeLike = "u1") -> Array:
+    def array(self, dtype: DTypeLike = "u1") -> Array | DeviceArray:
         """All that is mapped now."""
-        return bytes_at(self.handle, self.mapped, self.hold()).view(dtype)
+        layout = bytes_at(self.handle, self.mapped, self.hold()).view(dtype)
+        return DeviceArray(layout) if self._on_device else layout
 
     def __repr__(self) -> str:
         return f"<hsapy.AddressRange, {self.mapped} of {self.size} bytes mapped{', closed' * self.closed}>"

@@ -4,7 +4,8 @@ cdef class Slot:
     cdef int kind, offset, size, dimensions
     cdef bint contiguous, written
     cdef long long least, most
-    cdef object type, dtype
+    cdef public object type, reach
+    cdef object dtype
     cdef bint fill(self, object argument, char *kernarg) except -1
     cdef bint fill_array(self, ArrayFields *array, char *place) noexcept
 

@@ -61,10 +61,13 @@ class Slot:
         self.kind, self.type, self.offset, self.size = KINDS[kind], type_, offset, size
         self.dtype, self.dimensions, self.contiguous, self.written = dtype, dimensions, contiguous, written
         self.least, self.most = limits
+        self.reach: Any = None  # What arrays pass through first, for a real GPU.
 
     def fill(self, argument: object, kernarg: Any) -> bool:
         """Whether the argument matches."""
         place = cython.declare(cython.p_char, kernarg + self.offset)
+        if self.reach is not None and self.kind <= POINTER:
+            argument = self.reach(argument)
         if type(argument) is not self.type:
             return False
         fields = cython.cast(cython.p_char, cython.cast(cython.p_void, argument)) + OBJECT_HEAD

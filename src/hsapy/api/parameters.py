@@ -71,7 +71,7 @@ def _pointer(parameter: Parameter, given: Any) -> Bound:
     if not (parameter.constant or array.flags.writeable):
         raise ValueError("is read-only, and the kernel may write to it")
     return array, native.Slot(
-        "pointer", np.ndarray, parameter.offset, dtype=array.dtype, written=not parameter.constant
+        "pointer", type(array), parameter.offset, dtype=array.dtype, written=not parameter.constant
     )
 
 

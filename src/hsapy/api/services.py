@@ -12,7 +12,7 @@ import numpy as np
 from hsapy.abi.amd.queue_layout import AmdQueue
 from hsapy.abi.hsa import memory, queues, signals
 from hsapy.abi.hsa.packets import AgentDispatchPacket, PacketType
-from hsapy.api import agents
+from hsapy.api import agents, gpu
 from hsapy.api.library import Resource, call, collect, get
 from hsapy.api.memory import bytes_at
 from hsapy.api.signals import Signal
@@ -81,6 +81,7 @@ class ServiceQueue(Resource):
         super().__init__(address, call, queues.hsa_queue_destroy, address)
         ring = queues.Queue.unpack(bytes_at(address, queues.Queue.ctype.size).tobytes()).base_address
         self._ring = bytes_at(ring, SERVICE_SLOTS * AgentDispatchPacket.ctype.size).reshape(SERVICE_SLOTS, -1)
+        self._pin = any(each.is_real for each in agents.agents()) and gpu.pin(ring, self._ring.nbytes)
         self.array = np.zeros(MAILBOX_HEADER_WORDS + SERVICE_SLOTS * MAILBOX_SLOT_WORDS, "u8")
         write_index = address + AmdQueue.fields["write_dispatch_id"].offset
         self.array[:MAILBOX_HEADER_WORDS] = write_index, ring, self._doorbell.handle
@@ -121,6 +122,7 @@ class ServiceQueue(Resource):
             self._stopping = True
             self._doorbell.value = -(2**63)
             self._thread.join()
+            self._pin = False
             super().close()
         failure, self._failure = self._failure, None
         return failure

@@ -192,13 +192,24 @@ class Translation:
     def _abi_struct(self, layout: Any) -> str:
         name = f"abi_{layout.__name__}"
         if name not in self._defined:
-            members = self._model_members(layout) if issubclass(layout, model.Struct) else _ctypes_members(layout)
+            members = self._model_members(layout) if issubclass(layout, model.Struct) else self._ctypes_members(layout)
             self._define(name, f"cdef struct {name}", members)
         return name
 
     def _define(self, name: str, heading: str, members: list[str]) -> None:
         self._defined.add(name)
         self._types += [f"{heading}:", *(f"    {member}" for member in members or ["pass"])]
+
+    def _ctypes_members(self, layout: Any) -> list[str]:
+        members = []
+        for name, kind in layout._fields_:
+            if issubclass(kind, ctypes.Structure):
+                members.append(f"{self._abi_struct(kind)} {name}[1]")
+            elif issubclass(kind, ctypes.Array):
+                members.append(_member(kind._type_._type_, name, kind._length_))
+            else:
+                members.append(_member(kind._type_, name, 0))
+        return members
 
     def _model_members(self, layout: type[model.Struct]) -> list[str]:
         """Of each union, only the first member."""
@@ -267,12 +278,3 @@ def _type_for(value: int) -> str:
 def _member(code: str, name: str, count: int) -> str:
     """A field whose elements have the `struct` format `code`."""
     return f"{'' if code.islower() else 'u'}int{8 * struct.calcsize(code)}_t {name}{f'[{count}]' if count else ''}"
-
-
-def _ctypes_members(layout: Any) -> list[str]:
-    return [
-        _member(kind._type_._type_, name, kind._length_)
-        if issubclass(kind, ctypes.Array)
-        else _member(kind._type_, name, 0)
-        for name, kind in layout._fields_
-    ]

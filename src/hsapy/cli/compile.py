@@ -12,8 +12,10 @@ from ..compiler.cpu.host import Cpu, host_cpu
 from ..compiler.ir import Kernel
 from ..compiler.ir.text import to_text
 from ..compiler.jobs import CompileError, Shape
-from ..control.agents.targets import TARGETS, KernelTarget
+from ..control.agents.targets import TARGETS, KernelTarget, Nvidia
 from ._sources import read_sources
+
+_GPU_PRIVATE_BYTES = 16384  # A dispatch gives the real size.
 
 
 def _group_size(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, ...]:
@@ -41,7 +43,11 @@ def command(
             others = f" named {wanted!r}; it has {[source.kernel for source in sources]}" if sources else ""
             raise CompileError(f"{click.format_filename(file)} has no kernel{others}")
         for source in chosen:
-            click.echo(_compiled(pipeline.translate(source), emit, Shape(group, ragged=False), cpu or host_cpu()))
+            kernel, shape = pipeline.translate(source), Shape(group, ragged=False)
+            if agent == "nvidia" and emit != "ir":
+                click.echo(_for_gpu(kernel, emit, shape))
+            else:
+                click.echo(_compiled(kernel, emit, shape, cpu or host_cpu()))
     except (CompileError, OSError) as error:
         if isinstance(error, BrokenPipeError):
             raise  # click ends quietly.
@@ -50,6 +56,17 @@ def command(
 
 def _plain(name: str) -> str:
     return name.removeprefix("&").removesuffix(".kd")
+
+
+def _for_gpu(kernel: Kernel, emit: str | None, shape: Shape) -> str:
+    from ..compiler import nvidia
+
+    name = ascii(kernel.name)
+    shape = shape._replace(private_bytes=_GPU_PRIVATE_BYTES, architecture=Nvidia.architecture)
+    if emit == "llvm":
+        return f"; kernel {name}\n{nvidia.llvm_text(kernel, shape)}"
+    ptx = nvidia.compile_kernel(kernel, shape).image.decode()
+    return f"// kernel {name}\n{ptx}" if emit else f"{name}: {len(ptx)} bytes of PTX for {shape.architecture}"
 
 
 def _compiled(kernel: Kernel, emit: str | None, shape: Shape, cpu: Cpu) -> str:

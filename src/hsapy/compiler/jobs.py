@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Language = Literal["hsail", "amdgpu", "ir"]
-Tier = Literal["quick", "optimised"]
+Tier = Literal["quick", "optimised", "nvidia"]
 
 
 class CompileError(Exception):
@@ -25,7 +25,11 @@ class Shape(NamedTuple):
 
     group_size: tuple[int, int, int]
     ragged: bool  # Whether the grid has partial groups.
-    private_bytes: int = 0  # Only for an NVIDIA GPU, where each size takes code of its own.
+    # The rest is only for an NVIDIA GPU. See `abi.cuda_launch`.
+    private_bytes: int = 0
+    kernarg_bytes: int = 0
+    resident: bool = False
+    architecture: str = ""  # From "sm_70" up.
 
 
 class Job(NamedTuple):

@@ -26,6 +26,10 @@ def compile_kernel(kernel: Kernel, tier: Tier, shape: Shape | None = None) -> Bi
         return encoder.compile_kernel(to_waves(kernel))
     if shape is None:
         raise CompileError(f"kernel {kernel.name!r} cannot be optimised without the shape of its groups")
+    if tier == "nvidia":
+        from hsapy.compiler import nvidia
+
+        return nvidia.compile_kernel(kernel, shape)
     from hsapy.compiler.cpu import optimised
 
     return optimised.compile_kernel(kernel, shape, host_cpu())

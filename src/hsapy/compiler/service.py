@@ -156,4 +156,4 @@ class _Pool:
         return None
 
 
-_POOLS = {"quick": _Pool(), "optimised": _Pool()}
+_POOLS = {"quick": _Pool(), "optimised": _Pool(), "nvidia": _Pool()}

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from ..abi.amd.system import AmdStatus
+from ..abi.cuda_driver import result_text
 from ..abi.hsa.packets import AgentDispatchPacket
 from ..abi.hsa.system import Status
 from ..abi.launch import GROUP_LIMIT, Trap
@@ -37,7 +38,11 @@ _CAUSES = {
     Cause.OUT_OF_MEMORY: "the host is out of memory",
     Cause.MEMORY_FAULT: "memory fault at address {failure.address:#x}",
     Cause.COPY_FAULT: "memory fault at address {failure.address:#x}",
+    Cause.GPU_LOST: "the NVIDIA GPU has faulted ({cuda}), and is lost to this process",
+    Cause.GPU_REFUSED: "the NVIDIA GPU refused the launch ({cuda})",
+    Cause.GPU_COPY: "the NVIDIA GPU failed to copy to {failure.address:#x} ({cuda})",
 }
+_COPY_CAUSES = (Cause.COPY_FAULT, Cause.GPU_COPY)
 _TRAPS = {
     Trap.ABORT: "the kernel aborted, with code {0}",
     Trap.DEBUG: "debug trap, with code {0}",
@@ -65,7 +70,7 @@ def hsapy_report_failure(client: Client, record: int, kept_at: int) -> None:
 
 
 def describe(failure: Failure) -> dict[str, Any]:
-    loaded = None if failure.cause == Cause.COPY_FAULT else find_kernel(failure.packet.kernel_object)
+    loaded = None if failure.cause in _COPY_CAUSES else find_kernel(failure.packet.kernel_object)
     report: dict[str, Any] = {
         "status": failure.status,
         "cause": _cause(failure),
@@ -89,7 +94,7 @@ def describe(failure: Failure) -> dict[str, Any]:
         if site := loaded and _site(loaded, failure):
             report["site"] = site._asdict()
             lines += _place(site)
-    is_copy = failure.cause == Cause.COPY_FAULT
+    is_copy = failure.cause in _COPY_CAUSES
     lines.append("in an asynchronous copy" if is_copy else f"packet {failure.packet_id} of queue {failure.queue_id}")
     return report | {"message": "\n  ".join(lines)}
 
@@ -101,7 +106,8 @@ def _cause(failure: Failure) -> str:
     template = _TRAPS[Trap(failure.trap)] if failure.cause == Cause.TRAP else _CAUSES[failure.cause]
     signed = (failure.details[0] + 2**63) % 2**64 - 2**63
     request = AgentDispatchPacket.unpack(bytes(packet))
-    return template.format(*failure.details, signed=signed, failure=failure, packet=packet, request=request)
+    cuda = result_text(failure.details[0])
+    return template.format(*failure.details, cuda=cuda, signed=signed, failure=failure, packet=packet, request=request)
 
 
 def _neighbourhood(address: int) -> list[str]:
@@ -134,7 +140,7 @@ def _coordinates(number: int, width: int, height: int) -> tuple[int, int, int]:
 
 def _site(loaded: LoadedKernel, failure: Failure) -> Site | None:
     try:
-        sites = service.compile(job_for(loaded.kernel.source, bool(failure.optimised), failure.shape)).sites
+        sites = service.compile(job_for(loaded, bool(failure.optimised), failure.shape)).sites
     except CompileError:
         return None
     if failure.site >= len(sites):

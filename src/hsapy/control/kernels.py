@@ -5,11 +5,12 @@ import os
 
 from .. import settings
 from ..abi import wire
+from ..abi.cuda_launch import GPU_SHIFT
 from ..abi.hsa.system import Status
 from ..abi.records import LoadedCode
 from ..compiler import service
 from ..compiler.cpu.quick.library import ROUTINES_PATH
-from ..compiler.jobs import Binary, CompileError, Job, Shape, Source
+from ..compiler.jobs import Binary, CompileError, Job, Shape
 from .calls import serves_concurrently
 from .client import Client, turn
 from .code.linking import LoadedKernel, find_kernel
@@ -27,10 +28,15 @@ _routines: list[int] = []
 
 def shape_of(bits: int) -> Shape:
     """The core packs a group's sizes in 16 bits each, and above them whether the grid has partial groups."""
-    return Shape((bits & 0xFFFF, bits >> 16 & 0xFFFF, bits >> 32 & 0xFFFF), bool(bits >> 48))
+    return Shape((bits & 0xFFFF, bits >> 16 & 0xFFFF, bits >> 32 & 0xFFFF), bool(bits >> 48 & 1))
 
 
-def job_for(source: Source, optimised: bool, shape_bits: int) -> Job:
+def job_for(loaded: LoadedKernel, optimised: bool, shape_bits: int) -> Job:
+    if shape_bits >> GPU_SHIFT & 1:
+        from .nvidia import kernels as nvidia
+
+        return nvidia.job_for(loaded, shape_of(shape_bits), shape_bits)
+    source = loaded.kernel.source
     return Job(source, "optimised", shape_of(shape_bits)) if optimised else Job(source, "quick")
 
 
@@ -40,8 +46,13 @@ def hsapy_load_kernel(client: Client, kernel_object: int, shape_bits: int, resul
     tier = settings.tier()
     source = loaded.kernel.source
     try:
-        binary = service.cached(job_for(source, True, shape_bits)) if tier == "auto" else None
-        binary = binary or service.compile(job_for(source, tier == "optimised", shape_bits))
+        if shape_bits >> GPU_SHIFT & 1:
+            from .nvidia import kernels as nvidia
+
+            client.write(result, bytes(nvidia.load(client, loaded, job_for(loaded, True, shape_bits))))
+            return
+        binary = service.cached(job_for(loaded, True, shape_bits)) if tier == "auto" else None
+        binary = binary or service.compile(job_for(loaded, tier == "optimised", shape_bits))
     except CompileError as error:
         load_errors[kernel_object] = str(error)
         raise HsaError(Status.ERROR_INVALID_CODE_OBJECT) from None
@@ -55,7 +66,7 @@ def hsapy_optimise_kernel(client: Client, kernel_object: int, shape_bits: int, r
     loaded = _find(kernel_object)
     source = loaded.kernel.source
     try:
-        binary = service.compile(job_for(source, True, shape_bits))
+        binary = service.compile(job_for(loaded, True, shape_bits))
     except CompileError as error:
         is_news = (source.digest, source.kernel) not in _kept_quick
         _kept_quick.add((source.digest, source.kernel))

@@ -11,11 +11,17 @@ from .errors import require
 @serves
 def hsapy_describe_system(client: Client) -> None:
     client.helper("core_set_workers", settings.threads(), settings.usable_cores())
+    if gpu := topology.real_gpu():
+        from .nvidia import driver
+
+        context = driver.open_gpu(client, gpu)
     for agent in topology.agents():
         target = agent.target
         units = agent.compute_units if agent.runs_kernels else 0
         limits = (target.group_limit, target.oversize_status, target.queue_min_size, target.queue_max_size)
         client.helper("core_add_agent", agent.handle, units, target.wavefront_size, *limits, target.copy_engines)
+    if gpu:
+        driver.attach(client, gpu, context)
 
 
 @serves

@@ -28,6 +28,7 @@ class Agent(Struct):
     queue_max_size: int
     copy_engines: int
     scratch_limit: u64
+    is_gpu: bool  # A real one.
     start: Callable[[Job], None]  # Runs a dispatch. An agent that has no use for the workers calls `on_end` itself.
 
 
@@ -59,6 +60,7 @@ def core_add_agent(
     agent.queue_max_size = queue_max
     agent.copy_engines = engines
     agent.scratch_limit = SCRATCH_LIMIT_DEFAULT
+    agent.is_gpu = False
     agent.start = submit
     agents.count += 1
 

@@ -7,7 +7,7 @@ from ..abi.hsa.signals import SignalCondition, WaitState
 from ..abi.hsa.system import Dim3, Status
 from .agents import AGENT_LIMIT, Agent, agents, find_agent, find_kernel_agent
 from .c import NULL, Array, address, atomic_load, blank, count_ones, nth, sizeof, u32, u64, word
-from .copy_engines import ENGINE_LIMIT, Side, Transfer, bytes_of, copies, move_bytes, start_copy
+from .copy_engines import ENGINE_LIMIT, Side, Transfer, bytes_of, choose_mover, copies, move_bytes, start_copy
 from .lists import List
 from .signals import Signal, drop_signal, is_signal, new_signal
 from .threads import NEVER, core_timestamp
@@ -44,9 +44,9 @@ def hsa_amd_memory_fill(to: u64, pattern: u32, count: u64) -> u32:
 
 
 def transfer_and_wait(transfer: Transfer) -> u32:
-    if transfer.row_bytes <= DIRECT_LIMIT:
-        move_bytes(transfer, 0, transfer.row_bytes)
-        return Status.SUCCESS
+    choose_mover(transfer)
+    if transfer.row_bytes <= DIRECT_LIMIT or transfer.on_gpu:
+        return Status.ERROR if move_bytes(transfer, 0, transfer.row_bytes) else Status.SUCCESS
     lock()
     done = new_signal(1)
     status: u32 = start_copy(transfer, NULL, 0, 0, NULL, done) if done else Status.ERROR_OUT_OF_RESOURCES
@@ -90,7 +90,8 @@ def transfer_later(
     size = bytes_of(transfer)
     engine = engine_of(agent, number) if size else NULL
     status: u32 = Status.SUCCESS
-    if size <= ASYNC_DIRECT_LIMIT and not blocked and not (engine and atomic_load(address(engine.length))):
+    choose_mover(transfer)
+    if size <= ASYNC_DIRECT_LIMIT and not blocked and not transfer.on_gpu and not (engine and atomic_load(address(engine.length))):
         began = core_timestamp() if copies.profiled else 0
         move_bytes(transfer, 0, size)
         lock()

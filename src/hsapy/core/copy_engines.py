@@ -11,6 +11,7 @@ from ..abi.records import Cause, Failure
 from .agents import AGENT_LIMIT
 from .c import NULL, Array, Inline, Raw, Struct, address, array_at, at, atomic_swap, blank, free, memcpy, memmove, nth
 from .c import raw, sizeof, u32, u64, wmemset, word
+from .cuda_copies import await_gpu_moves, needs_gpu, start_gpu_move
 from .failures import fail, note_fault
 from .guards import run_guarded
 from .jobs import Job, cancel_job
@@ -42,6 +43,7 @@ class Transfer(Struct):
     rows: u64
     layers: u64
     pattern: u32
+    on_gpu: bool
 
 
 class Copy(Struct):
@@ -55,6 +57,7 @@ class Copy(Struct):
     dependencies: Array[Inline[Watch]]
     dependency_count: int
     unmet: int
+    gpu_error: u32
 
 
 class Copies(Struct):
@@ -74,26 +77,35 @@ def place_of(side: Side, transfer: Transfer, row: u64, column: u64) -> Raw:
     return raw(side.start + row // transfer.rows * side.slice + row % transfer.rows * side.pitch + column)
 
 
-def move_bytes(transfer: Transfer, first: u64, end: u64) -> None:
-    """They are numbered through all the rows."""
-    while first < end:
+def choose_mover(transfer: Transfer) -> None:
+    transfer.on_gpu = needs_gpu(transfer.to.start) or needs_gpu(transfer.source.start)
+
+
+def move_bytes(transfer: Transfer, first: u64, end: u64) -> u32:
+    """They are numbered through all the rows. Gives the error of a GPU's driver, or 0."""
+    error: u32 = 0
+    while first < end and not error:
         row = first // transfer.row_bytes
         column = first % transfer.row_bytes
         size: u64 = min(end - first, transfer.row_bytes - column)
         to = place_of(transfer.to, transfer, row, column)
-        if transfer.source.start:
-            memmove(to, place_of(transfer.source, transfer, row, column), size)
+        source: Raw = place_of(transfer.source, transfer, row, column) if transfer.source.start else NULL
+        if transfer.on_gpu:
+            error = start_gpu_move(word(to), word(source), size, transfer.pattern)
+        elif source:
+            memmove(to, source, size)
         else:
             wmemset(to, transfer.pattern, size // 4)
         first += size
+    return error or await_gpu_moves() if transfer.on_gpu else 0
 
 
 def move_pieces(copy: Copy, task: Task) -> u32:
     size = bytes_of(copy.transfer)
     end: u64 = size if task.slice.end == copy.job.total else task.slice.end * PIECE_BYTES
-    move_bytes(copy.transfer, task.slice.next * PIECE_BYTES, end)
+    copy.gpu_error = move_bytes(copy.transfer, task.slice.next * PIECE_BYTES, end)
     task.slice.next = task.slice.end
-    return Outcome.FINISHED
+    return Outcome.TRAPPED if copy.gpu_error else Outcome.FINISHED
 
 
 def run_copy(job: Job, task: Task) -> u32:
@@ -130,7 +142,7 @@ def set_up_copy_job(job: Job, transfer: Transfer) -> None:
     job.on_end = end_copy
     job.priority = QueuePriority.NORMAL
     job.width = workers.limit
-    job.total = 1 if overlaps else (size + PIECE_BYTES - 1) // PIECE_BYTES
+    job.total = 1 if overlaps or (transfer.on_gpu and size) else (size + PIECE_BYTES - 1) // PIECE_BYTES
     job.expected_time = size // BYTES_PER_TICK
 
 
@@ -166,6 +178,10 @@ def note_copy_chunk(job: Job, task: Task, outcome: u32, _pieces: u64, _time: int
         failure.cause = Cause.COPY_FAULT
         failure.agent = copy.agent
         note_fault(failure, task.guard)
+        if copy.gpu_error:
+            failure.cause = Cause.GPU_COPY
+            failure.address = copy.transfer.to.start
+            failure.details[0] = copy.gpu_error
         fail(NULL, failure)
 
 

@@ -3,6 +3,7 @@
 from typing import Final
 
 from ..abi.amd.system import AmdStatus
+from ..abi.cuda_launch import GPU_SHIFT, MOST_PRIVATE_BYTES, PRIVATE_SHIFT, RESIDENT_SHIFT, SMALL_GROUPS
 from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
@@ -82,8 +83,11 @@ def count_groups(launch: Launch) -> u64:
     return word(launch.group_count[0]) * word(launch.group_count[1]) * word(launch.group_count[2])
 
 
-def shape_of(launch: Launch) -> u64:
+def shape_of(launch: Launch, agent: Agent) -> u64:
     shape: u64 = 0
+    if agent.is_gpu:
+        shape = word(1) << GPU_SHIFT | word(count_groups(launch) <= SMALL_GROUPS) << RESIDENT_SHIFT
+        shape |= word(min(launch.private_bytes, MOST_PRIVATE_BYTES) // 16) << PRIVATE_SHIFT
     for axis in range(3):
         shape |= word(launch.group_size[axis]) << 16 * axis
         if launch.group_count[axis] * launch.group_size[axis] != launch.grid_size[axis]:
@@ -96,7 +100,7 @@ def start_dispatch(queue: Queue, packet: KernelDispatchPacket, launch: Launch) -
     dispatch = at(Dispatch, take(spare_dispatches.last))
     if not dispatch:
         dispatch = at(Dispatch, core_allocate(sizeof(Dispatch)))
-    variant = hold_variant(packet.kernel_object, shape_of(launch)) if dispatch else NULL
+    variant = hold_variant(packet.kernel_object, shape_of(launch, queue.agent)) if dispatch else NULL
     if not variant:
         free(dispatch)
         return False
@@ -187,6 +191,13 @@ def next_unit(queue: Queue) -> u32:
 
 def serve_kernel(task: Task, service: u32, first: u64, _: u64) -> u64:
     atomic_swap(address(task.guard.exposed), 0)
+    result = answer_service(service, first)
+    atomic_swap(address(task.guard.exposed), 1)
+    return result
+
+
+def answer_service(service: u32, first: u64) -> u64:
+    """Takes the lock if it has to."""
     result = 0
     signal = at(Signal, first)
     if service == Service.CLOCK:
@@ -199,7 +210,6 @@ def serve_kernel(task: Task, service: u32, first: u64, _: u64) -> u64:
         ring_again(signal)
     elif is_signal(signal):
         notify(signal)
-    atomic_swap(address(task.guard.exposed), 1)
     return result
 
 

@@ -6,8 +6,10 @@ If nobody is listening the process aborts, since it would otherwise wait for eve
 from typing import Annotated, Final
 
 from ..abi.amd.system import AmdStatus, Event, EventType, GpuMemoryErrorInfo, MemoryErrorReason, MemoryFaultReason
+from ..abi.amd.system import GpuHwExceptionInfo, HwExceptionResetCause, HwExceptionResetType
+from ..abi.cuda_driver import CudaResult
 from ..abi.hsa.system import Status
-from ..abi.records import Failure
+from ..abi.records import Cause, Failure
 from .bridge import ask
 from .c import NULL, Array, Inline, Raw, Struct, abort, address, at, atomic_swap, blank, call, dprintf, field, free
 from .c import memcpy, pthread_self, sizeof, u32, u64, word
@@ -110,11 +112,19 @@ def deal_with_queue(queue: Queue, failure: Failure) -> None:
     unlock()
 
 
+def describe_hardware_exception(event: Event, failure: Failure) -> None:
+    details = at(GpuHwExceptionInfo, event.memory_fault)
+    is_ecc = failure.details[0] == CudaResult.ECC_UNCORRECTABLE
+    event.event_type = field(EventType.HW_EXCEPTION_EVENT)
+    details.reset_type = field(HwExceptionResetType.OTHER)
+    details.reset_cause = field(HwExceptionResetCause.ECC if is_ecc else HwExceptionResetCause.GPU_HANG)
+
+
 def announce(failure: Failure) -> bool:
     """Gives whether a system event handler has dealt with it."""
     if ask(b"hsapy_report_failure", word(failure), 0, 0):
         report_briefly(failure)
-    if failure.status != AmdStatus.ERROR_MEMORY_FAULT:
+    if failure.status != AmdStatus.ERROR_MEMORY_FAULT and failure.cause != Cause.GPU_LOST:
         return False
     event = blank(Event)
     event.event_type = field(EventType.MEMORY_FAULT_EVENT)

@@ -25,6 +25,10 @@ def transfer_safely(system_call: int, ours: Raw, doubtful: u64, size: u64) -> bo
     return word(core_syscall(system_call, getpid(), word(near), 1, word(far), 1, 0)) == size
 
 
+def read_safely(to: Raw, source: u64, size: u64) -> bool:
+    return transfer_safely(SYS_process_vm_readv, to, source, size)
+
+
 def write_safely(to: u64, source: Raw, size: u64) -> bool:
     return transfer_safely(SYS_process_vm_writev, source, to, size)
 

@@ -29,6 +29,7 @@ class Variant(Struct):
     first: Inline[LoadedCode]
     better: Inline[LoadedCode]
     time_spent: u64
+    ended_at: int  # Its latest dispatch on a GPU.
     groups_done: u64
     group_time: int  # In the latest chunk; 0 if unknown.
 

@@ -8,6 +8,7 @@ from .bridge import ask, bridge, drop_bridge
 from .c import Array, Inline, Struct, address, atomic_add, atomic_cas, atomic_load, blank, memset, pthread_atfork, raw
 from .c import sizeof, u32, u64, word
 from .copy_engines import Copies, cancel_all_copies, copies
+from .cuda_progress import forget_gpu
 from .dispatches import spare_dispatches
 from .failures import EventHandlers, event_handlers
 from .guards import open_guards
@@ -123,6 +124,7 @@ def after_fork_in_child() -> None:
     lifecycle.users = 0
     lifecycle.lock.state = 0
     drop_bridge()
+    forget_gpu()
     memset(known_pointers, 0, sizeof(KnownPointers))
     memset(watching, 0, sizeof(Watching))
     memset(signal_store, 0, sizeof(Signals))

@@ -17,6 +17,7 @@ class Signal(Struct):
     public: Inline[AmdSignal]  # Its `reserved1` counts the watches, so that a change looks at one cache line.
     watches: Inline[List]
     link: Inline[Link]  # Among the signals that have watches.
+    mailbox: u64  # Kernels write an event's number here, for nobody. With no mailbox they would send no interrupt.
     references: u32
     owned: u8  # The client has not destroyed it.
     polled: u8  # Its value may change with no word to us.
@@ -26,7 +27,6 @@ class Signals(Struct):
     private: Inline[Slab]
     # A shared signal straddles two pages: `public` ends one that other processes map, and the rest is ours alone.
     shared: Inline[Slab]
-    mailbox: u64  # Kernels write an event's number here, for nobody. With no mailbox they would send no interrupt.
 
 
 class Sharing(Struct):
@@ -47,7 +47,7 @@ def new_signal(value: int) -> Signal:
     if signal:
         signal.references = 1
         set_up_signal(signal, value)
-        signal.public.event_mailbox_ptr = word(address(signal_store.mailbox))
+        signal.public.event_mailbox_ptr = word(address(signal.mailbox))
         signal.public.event_id = 1
     return signal
 

@@ -7,6 +7,7 @@ from ..abi.hsa.system import Status
 from .agents import find_agent
 from .c import NULL, Array, Inline, Struct, address, array_at, at, atomic_load, blank, free, memcpy, nth, sizeof, u32
 from .c import u64, word
+from .cuda_progress import help_follower, rouse_follower
 from .guests import work_while_waiting
 from .memory import Slab, core_allocate, is_taken_slot, open_slab, return_slot, slab_slot, take_slot
 from .signals import Signal, is_signal
@@ -45,6 +46,7 @@ def await_watches(watches: Array[Inline[Watch]], count: int, needed: int, timeou
     began = 0
     turn = 0
     while not poll_wait(wait):
+        help_follower()
         turn += 1
         crowded = atomic_load(address(workers.crowded.value))
         if not timeout or crowded or relax(turn):
@@ -72,6 +74,7 @@ def sleep_through(wait: Wait, deadline: int) -> bool:
         if not watch.met and is_signal(watch.signal):
             start_watch(watch, count_met_watch, wait)
     distrust_estimates()
+    rouse_follower()
     unlock()
     while not atomic_load(address(wait.woken)) and core_timestamp() < deadline:
         sleep_while(address(wait.woken), 0, deadline)

@@ -1,12 +1,11 @@
 """The NVIDIA back end: a lane is a thread, and a wave of 32 is a warp. `abi.cuda_launch` says how to launch it."""
 
 import math
-from typing import NamedTuple
 
 from hsapy.compiler import llvm
 from hsapy.compiler.ir import Kernel
-from hsapy.compiler.jobs import CompileError, Shape, Site
-from hsapy.compiler.nvidia.thread import ENTRY, Thread
+from hsapy.compiler.jobs import Binary, CompileError, Shape
+from hsapy.compiler.nvidia.thread import Thread
 from hsapy.compiler.passes.editing import remove_dead
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.passes.layout import lanes_communicate, lay_out, place_work_items
@@ -14,29 +13,24 @@ from hsapy.compiler.passes.optimise import fix_sizes, optimise, simplify
 from hsapy.compiler.passes.uniformity import mark_uniform
 from hsapy.compiler.passes.variables import promote
 
-__all__ = ["ENTRY", "Ptx", "compile_kernel", "llvm_text"]
+__all__ = ["compile_kernel", "llvm_text"]
 
 WARP = 32
 _PASSES = ("O3",)
 
 
-class Ptx(NamedTuple):
-    text: str  # Its kernel is called ENTRY.
-    threads: int  # In a block.
-    sites: tuple[Site, ...]
+def compile_kernel(kernel: Kernel, shape: Shape) -> Binary:
+    """The kernel is used up. The image is PTX."""
+    text, threads, parameter_bytes = _emit(kernel, shape)
+    ptx = llvm.assembly(text, shape.architecture, _PASSES)
+    return Binary("nvidia", ptx.encode(), 0, threads, 0, parameter_bytes, 0, tuple(kernel.sites))
 
 
-def compile_kernel(kernel: Kernel, shape: Shape, architecture: str, kernarg_bytes: int) -> Ptx:
-    """For an architecture such as "sm_90", from sm_70 up. The kernel is used up."""
-    text, threads = _emit(kernel, shape, kernarg_bytes)
-    return Ptx(llvm.assembly(text, architecture, _PASSES), threads, tuple(kernel.sites))
+def llvm_text(kernel: Kernel, shape: Shape) -> str:
+    return llvm.optimised_text(_emit(kernel, shape)[0], shape.architecture, _PASSES)
 
 
-def llvm_text(kernel: Kernel, shape: Shape, architecture: str, kernarg_bytes: int) -> str:
-    return llvm.optimised_text(_emit(kernel, shape, kernarg_bytes)[0], architecture, _PASSES)
-
-
-def _emit(kernel: Kernel, shape: Shape, kernarg_bytes: int) -> tuple[str, int]:
+def _emit(kernel: Kernel, shape: Shape) -> tuple[str, int, int]:
     """Lanes that communicate keep their masks and move as one. Others go their own ways, as waves of one lane."""
     if kernel.form == "lane" and not lanes_communicate(kernel):
         fix_sizes(kernel, shape)
@@ -53,5 +47,7 @@ def _emit(kernel: Kernel, shape: Shape, kernarg_bytes: int) -> tuple[str, int]:
         mark_uniform(kernel)
         for _ in range(1 if together else 3):
             simplify(kernel, shape.group_size)
-    threads = layout.waves * layout.lanes if together else math.prod(shape.group_size)
-    return Thread(kernel, shape.private_bytes, kernarg_bytes).text(threads), threads
+    workers = layout.waves * layout.lanes if together else math.prod(shape.group_size)
+    threads = workers + -workers % WARP if shape.resident else workers
+    thread = Thread(kernel, shape)
+    return thread.text(workers, threads), threads, thread.parameter_bytes

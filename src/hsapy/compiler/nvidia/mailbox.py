@@ -18,6 +18,10 @@ def _fetch(code: Section, name: str) -> str:
     return code.let("load volatile {}, ptr {}".format(*field(code, Mailbox, "%mailbox", name)))
 
 
+def is_stopped(code: Section) -> str:
+    return code.let(f"icmp ne i32 {_fetch(code, 'stop')}, 0")
+
+
 def _claim(code: Section, name: str) -> tuple[str, str]:
     """The claim's address, and whether another thread has it."""
     place = field(code, Claims, "%claims", name)[1]

@@ -31,6 +31,11 @@ def launch_field(code: Section, name: str, index: int = 0) -> str:
     return code.let("load {}, ptr {}".format(*field(code, Launch, launch, name, index)))
 
 
+def group_ids(code: Section) -> list[str]:
+    blocks = [code.let(f"call i32 @llvm.nvvm.read.ptx.sreg.ctaid.{letter}()") for letter in "xyz"]
+    return [code.let(f"add i32 {block}, {parameter(code, 'first_group', axis)}") for axis, block in enumerate(blocks)]
+
+
 def may_point_at_parameters(kernel: Kernel) -> set[Value] | None:
     """The values of a promoted kernel that may be such addresses; None if any may, since one is stored."""
     users: dict[Value, list[Value]] = {}

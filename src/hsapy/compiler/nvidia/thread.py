@@ -3,34 +3,40 @@
 import itertools
 from collections.abc import Callable
 
-from hsapy.abi.cuda_launch import MOST_PARAMETER_BYTES
+from hsapy.abi.cuda_launch import ENTRY, MOST_PARAMETER_BYTES
 from hsapy.abi.launch import Trap
 from hsapy.compiler.ir import Kernel, Value, Variable
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.instantiate import instantiate
 from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.ir.operation import Types
-from hsapy.compiler.jobs import CompileError
-from hsapy.compiler.nvidia import mailbox, warp
+from hsapy.compiler.jobs import CompileError, Shape
+from hsapy.compiler.nvidia import mailbox, resident, warp
 from hsapy.compiler.nvidia.memory import GROUP_MEMORY, Memory, argument_offset, request
-from hsapy.compiler.nvidia.parameters import ARGUMENTS, launch_field, may_point_at_parameters, parameter
+from hsapy.compiler.nvidia.parameters import ARGUMENTS, group_ids, launch_field, may_point_at_parameters, parameter
 from hsapy.compiler.passes.variables import demote
 from hsapy.compiler.section import Section
 
-ENTRY = "kernel"
 _SCOPES = {"group": 'syncscope("block")', "agent": 'syncscope("device")', "system": ""}
+
+
+def _sees_other_groups(value: Value) -> bool:
+    if value.operation in (op.ATOMIC, op.COMPARE_SWAP) or (value.operation is op.LOAD and value.attribute.coherent):
+        return bool(value.attribute.space == "global")
+    return False
 
 
 class Thread:
     """For a promoted kernel whose work-items have been placed. Its wave size is 1 unless its lanes communicate."""
 
-    def __init__(self, kernel: Kernel, private_bytes: int, kernarg_bytes: int) -> None:
-        if ARGUMENTS + kernarg_bytes > MOST_PARAMETER_BYTES:
+    def __init__(self, kernel: Kernel, shape: Shape) -> None:
+        if ARGUMENTS + shape.kernarg_bytes > MOST_PARAMETER_BYTES:
             most = MOST_PARAMETER_BYTES - ARGUMENTS
             raise CompileError(f"kernel {kernel.name!r}: an NVIDIA GPU takes at most {most} bytes of arguments")
         self.kernel = kernel
-        self.private_bytes = private_bytes
-        self.parameter_bytes = ARGUMENTS + kernarg_bytes
+        self.private_bytes = shape.private_bytes
+        self.resident = shape.resident
+        self.parameter_bytes = ARGUMENTS + shape.kernarg_bytes
         self.code = Section(itertools.count(), None)
         self.names: dict[Value, str] = {}
         self.slots: dict[Variable, str] = {}
@@ -41,7 +47,8 @@ class Thread:
         self.memory = Memory(self.code, generic)
         demote(kernel)
 
-    def text(self, threads: int) -> str:
+    def text(self, workers: int, threads: int) -> str:
+        """Of a block's threads, the first `workers` run the kernel."""
         code, labels = self.code, {block: f"%block{number}" for number, block in enumerate(self.kernel.blocks)}
         self._begin()
         for block, label in labels.items():
@@ -52,10 +59,18 @@ class Thread:
                 code.branch(self._name(block.condition), *[labels[target] for target in block.targets])
             else:
                 code.do(f"br label {labels[block.targets[0]]}" if block.targets else "ret void")
-        whole = f'ptr byval([{self.parameter_bytes} x i8]) align 16 "nvvm.grid_constant" %parameters'
+        size = self.parameter_bytes = self.parameter_bytes + -self.parameter_bytes % 4
+        entry = ["call void @body(ptr %given)", "ret void"]
+        if self.resident:
+            entry = resident.entry_lines(workers, threads, size, any(map(_sees_other_groups, self.kernel.values())))
+        whole = f'ptr byval([{size} x i8]) align 16 "nvvm.grid_constant" %given'
         return "\n".join([
             GROUP_MEMORY,
+            *resident.shared_variables(size) * self.resident,
             f'define ptx_kernel void @{ENTRY}({whole}) convergent "nvvm.reqntid"="{threads}" {{',
+            *entry,
+            "}",
+            "define internal void @body(ptr %parameters) convergent alwaysinline {",
             *(f"{slot} = alloca i{variable.bits}" for variable, slot in self.slots.items()),
             *code.lines,
             "}",
@@ -69,9 +84,8 @@ class Thread:
         code.do("%thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
         for name in ("mailbox", "claims"):
             code.do(f"%{name} = inttoptr i64 {parameter(code, name)} to ptr")
-        for axis, letter in enumerate("xyz"):
-            block = code.let(f"call i32 @llvm.nvvm.read.ptx.sreg.ctaid.{letter}()")
-            code.do(f"%group{axis} = add i32 {block}, {parameter(code, 'first_group', axis)}")
+        for axis, group in enumerate(group_ids(code)):
+            code.do(f"%group{axis} = add i32 {group}, 0")
         code.do("br label %block0")
 
     def _name(self, value: Value) -> str:
@@ -106,10 +120,14 @@ class Thread:
                 return self._where(operands[2], 64, lambda: [request(code, 1 + service, *operands[:2])])
             case Value(op.FENCE, _, scope):
                 code.do(f"fence {_SCOPES[scope]} seq_cst")
+            case Value(op.BARRIER) if self.resident:
+                resident.barrier(code, finished=False)
             case Value(op.BARRIER):
                 code.do("call void @llvm.nvvm.barrier.cta.sync.all(i32 0)")
             case Value(op.PAUSE, _, now):
-                code.lines += ["call void @llvm.nvvm.nanosleep(i32 64)"] * now
+                if now:
+                    code.do("call void @llvm.nvvm.nanosleep(i32 64)")
+                    self._trap(mailbox.is_stopped(code), Trap.ABORT, value.site, "0", "0")
             case Value(op.OCCUPIED) if self.kernel.wave_size == 1:
                 return operands[0]
             case _:

@@ -17,16 +17,16 @@ def _ballot(code: Section, flag: str) -> str:
     return code.let(f"call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 {flag})")
 
 
-def _shuffle(code: Section, bits: int, source: str, lane: str) -> str:
+def shuffle(code: Section, bits: int, source: str, lane: str) -> str:
     """The lane is taken modulo 32."""
     if bits == 64:
         halves = code.let(f"bitcast i64 {source} to <2 x i32>")
         for half in range(2):
-            word = _shuffle(code, 32, code.let(f"extractelement <2 x i32> {halves}, i32 {half}"), lane)
+            word = shuffle(code, 32, code.let(f"extractelement <2 x i32> {halves}, i32 {half}"), lane)
             halves = code.let(f"insertelement <2 x i32> {halves}, i32 {word}, i32 {half}")
         return code.let(f"bitcast <2 x i32> {halves} to i64")
     if bits < 32:
-        return code.let(f"trunc i32 {_shuffle(code, 32, code.let(f'zext i{bits} {source} to i32'), lane)} to i{bits}")
+        return code.let(f"trunc i32 {shuffle(code, 32, code.let(f'zext i{bits} {source} to i32'), lane)} to i{bits}")
     return code.let(f"call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 {source}, i32 {lane}, i32 31)")
 
 
@@ -45,5 +45,5 @@ def across_lanes(code: Section, value: Value, operands: list[str]) -> str:
             return code.let(f"select i1 {here}, {kind} {new}, {kind} {old}")
         case op.FIRST_LANE:
             lowest = code.let(f"call i32 @llvm.cttz(i32 {_ballot(code, operands[1])}, i1 false)")
-            return _shuffle(code, value.bits, operands[0], lowest)
-    return _shuffle(code, value.bits, *operands)
+            return shuffle(code, value.bits, operands[0], lowest)
+    return shuffle(code, value.bits, *operands)

@@ -20,6 +20,7 @@ class Target:
     generic_isa = ""  # A family's common instruction set, which this target also runs.
     features: tuple[str, ...] = ()  # Those that it has, each with its default setting.
     is_apu = False
+    is_real = False  # A GPU with memory of its own, which the host cannot reach.
     product = ""
     vendor = "hsapy"
     profile = Profile.FULL
@@ -188,10 +189,20 @@ class Gfx940(Gfx942):  # An early MI300A
     compute_units, shader_engines, dies, chip_id = 228, 24, 6, 0x74A0
 
 
+class Nvidia(Gfx1100):
+    """It runs the code of a gfx1100. Its other figures are the driver's, once that has been opened."""
+
+    is_real = True
+    architecture = "sm_90"
+
+    def __init__(self) -> None:
+        self.name, self.isa, self.product = "nvidia", "gfx1100", "NVIDIA GPU"
+
+
 _RDNA = (Gfx1100, Gfx1101, Gfx1102, Gfx1103, Gfx1150, Gfx1151, Gfx1152, Gfx1153)
 # For a program that carries code for several, `hsapy run` takes the first.
 TARGETS: dict[str, Target] = {
-    each.name: each for each in (kind() for kind in (*_RDNA, Gfx942, Gfx90a, Gfx941, Gfx940, Hsail))
+    each.name: each for each in (kind() for kind in (*_RDNA, Gfx942, Gfx90a, Gfx941, Gfx940, Hsail, Nvidia))
 }
 
 

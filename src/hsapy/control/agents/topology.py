@@ -19,6 +19,7 @@ _HOST_POOLS = (
 )
 _GROUP_POOL = 0
 _DEVICE_POOLS = (Grain.COARSE_GRAINED, Grain.EXTENDED_SCOPE_FINE_GRAINED, Grain.FINE_GRAINED, _GROUP_POOL)
+_REAL_POOLS = (Grain.COARSE_GRAINED, _GROUP_POOL)
 
 
 class Part(Resource):
@@ -73,6 +74,7 @@ class Pool(Part):
         self.size = owner.memory if self.is_global else owner.target.group_memory
         self.is_system = not owner.runs_kernels
         self.largest_allocation = self.size if self.is_global else 0
+        self.is_real = self.is_global and owner.target.is_real
         self.granule = PAGE if self.is_global else 0
         self.recommended_granule = HUGE_PAGE if self.is_global and not self.is_system else self.granule
 
@@ -91,7 +93,13 @@ class Agent(Part):
         self.memory = ((self.runs_kernels and settings.memory()) or target.memory) // PAGE * PAGE
         self.memory_used = 0
         self.caches = [Cache(target.name, level, size) for level, size in enumerate(target.caches, 1)]
-        self.pools = [Pool(self, flags) for flags in (_DEVICE_POOLS if self.runs_kernels else _HOST_POOLS)]
+        kinds = _REAL_POOLS if target.is_real else _DEVICE_POOLS if self.runs_kernels else _HOST_POOLS
+        self.pools = [Pool(self, flags) for flags in kinds]
+
+    @property
+    def shared_pool(self) -> Pool:
+        """For what both the agent and the host use."""
+        return host().pools[0] if self.target.is_real else self.pools[0]
 
     @property
     def regions(self) -> list[Pool]:
@@ -125,6 +133,8 @@ def agents() -> list[Agent]:
         names = settings.agents()
         if len(names) > AGENT_LIMIT or not all(map(is_agent_name, names)):
             raise settings.SettingError("HSAPY_AGENTS", f"a list of up to {AGENT_LIMIT} of: {', '.join(TARGETS)}")
+        if sum(TARGETS[name.partition(":")[0]].is_real for name in names) > 1:
+            raise settings.SettingError("HSAPY_AGENTS", "a list that has nvidia at most once")
         _agents.extend([Agent(0, Host()), *(_kernel_agent(node, name) for node, name in enumerate(names, 1))])
     return _agents
 
@@ -137,6 +147,10 @@ def is_agent_name(name: str) -> bool:
 
 def host() -> Agent:
     return agents()[0]
+
+
+def real_gpu() -> Agent | None:
+    return next((agent for agent in agents() if agent.target.is_real), None)
 
 
 def system_extensions() -> tuple[int, ...]:

@@ -142,7 +142,7 @@ class Load(Resource):
             allocations.free(client, block)
 
     def _allocate(self, client: Client, segment: Segment) -> int:
-        block = allocations.allocate(client, (self.agent or host()).pools[0], segment.size or 1, segment.alignment)
+        block = allocations.allocate(client, (self.agent or host()).shared_pool, segment.size or 1, segment.alignment)
         block.holder = self
         self.blocks.append(block)
         client.write(block.start, segment.contents)

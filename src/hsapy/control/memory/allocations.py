@@ -2,7 +2,7 @@
 
 from ...abi.amd.pools import PointerType
 from ...abi.hsa.system import Status
-from ..agents.topology import Agent, Pool, agents
+from ..agents.topology import Agent, Pool, agents, real_gpu
 from ..calls import on_shut_down
 from ..client import Client
 from ..errors import require
@@ -10,11 +10,15 @@ from ..linux import PAGE, round_up
 from .pages import AddressSpace, Mapping, map_zeros
 from .ranges import Range, RangeTable
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..nvidia.memory import Pin
+
 
 class Block(Range):
     """A range that `hsa_amd_pointer_info` knows."""
 
-    __slots__ = ("guests", "holder", "pool", "user_data")
+    __slots__ = ("guests", "holder", "pin", "pool", "user_data")
     kind = PointerType.HSA
 
     def __init__(self, start: int, size: int, pool: Pool) -> None:
@@ -23,9 +27,23 @@ class Block(Range):
         self.guests: tuple[Agent, ...] = ()  # Who besides the pool's owner was given access. It is not enforced.
         self.holder: object = None  # What the block belongs to, unless the client may free it.
         self.user_data = 0
+        self.pin: Pin | None = None
 
     def admit(self, client: Client, guests: list[Agent]) -> None:
+        if self.pool.is_real:
+            require(all(guest is self.pool.owner for guest in guests), Status.ERROR_INVALID_AGENT)
+        elif real_gpu() in guests:
+            self.pin_for_gpu(client)
         self.guests = tuple(dict.fromkeys((*self.guests, *guests)))
+
+    def pin_for_gpu(self, client: Client) -> None:
+        from ..nvidia.memory import Pin
+
+        self.pin = self.pin or Pin(client, self.start, self.size)
+
+    def unpin(self, client: Client) -> None:
+        if self.pin:
+            self.pin.release(client)
 
     def agents_with_access(self) -> list[Agent]:
         return list(dict.fromkeys((self.pool.owner, *self.guests)))
@@ -34,9 +52,9 @@ class Block(Range):
 class Allocation(Block):
     __slots__ = ("callbacks", "file", "mapping")
 
-    def __init__(self, start: int, size: int, pool: Pool, mapping: Mapping) -> None:
+    def __init__(self, start: int, size: int, pool: Pool, mapping: Mapping | None) -> None:
         super().__init__(start, size, pool)
-        self.mapping = mapping
+        self.mapping = mapping  # None in a real GPU's memory.
         self.callbacks: tuple[tuple[int, int, int], ...] = ()  # Each a function, a pointer, and the user's data.
         self.file: int | None = None  # The client's descriptor of the file behind it, once it has been shared.
 
@@ -60,23 +78,47 @@ def refund(pool: Pool, size: int) -> None:
 def allocate(client: Client, pool: Pool, size: int, alignment: int = PAGE) -> Allocation:
     charge(pool, size)
     try:
-        start, mapping = _space.take(client, size, alignment)
-    except OSError:
+        start, mapping = _take(client, pool, size, alignment)
+    except (OSError, HsaError):
         refund(pool, size)
         raise
     allocation = Allocation(start, size, pool, mapping)
     TABLE.add(allocation)
+    if pool.is_system and real_gpu():
+        try:
+            allocation.pin_for_gpu(client)
+        except HsaError:
+            free(client, allocation)
+            raise
     return allocation
+
+
+def _take(client: Client, pool: Pool, size: int, alignment: int) -> tuple[int, Mapping | None]:
+    if not pool.is_real:
+        return _space.take(client, size, alignment)
+    from ..nvidia import memory
+
+    return memory.allocate(client, size), None
+
+
+def _leave_gpu(client: Client, block: Block) -> None:
+    block.unpin(client)
+    if block.pool.is_real and isinstance(block, Allocation):
+        from ..nvidia import memory
+
+        memory.free(client, block.start)
 
 
 def free(client: Client, allocation: Allocation) -> None:
     TABLE.remove(allocation)
     for function, pointer, user_data in allocation.callbacks:
         client.call(function, pointer, user_data)
+    _leave_gpu(client, allocation)
     if allocation.file is not None:  # Other processes keep the contents.
         map_zeros(client, round_up(allocation.size, PAGE), at=allocation.start, replace=True)
         client.syscall("close", allocation.file)
-    _space.give_back(client, allocation.start, allocation.size, allocation.mapping)
+    if allocation.mapping:
+        _space.give_back(client, allocation.start, allocation.size, allocation.mapping)
     refund(allocation.pool, allocation.size)
 
 
@@ -88,6 +130,7 @@ def allocation_at(address: int) -> Allocation | None:
 @on_shut_down
 def _free_everything(client: Client) -> None:
     for block in TABLE:
+        _leave_gpu(client, block)
         if isinstance(block, Allocation) and block.file is not None:
             client.syscall("close", block.file)
     TABLE.clear()

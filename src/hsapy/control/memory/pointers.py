@@ -2,7 +2,7 @@
 
 from ...abi.amd.pools import PointerInfo, PointerType
 from ...abi.hsa.system import AccessPermission, Status
-from ..agents.topology import Agent, Pool, agents, host
+from ..agents.topology import Agent, Pool, agents, host, real_gpu
 from ..answers import u32, u64
 from ..calls import Address, Signed, Size, on_shut_down, serves
 from ..client import Client
@@ -19,6 +19,7 @@ class Lock(Block):
 
 
 _locks: dict[int, list[Lock]] = {}  # By their starts.
+_registrations: dict[int, list[Lock]] = {}
 
 
 def require_mapped(client: Client, start: int, size: int, status: int) -> None:
@@ -30,12 +31,17 @@ def require_mapped(client: Client, start: int, size: int, status: int) -> None:
 
 @serves
 def hsa_memory_register(client: Client, pointer: int, size: int) -> None:
+    """It is only a hint, except to a real GPU."""
     require(size or not pointer)
+    if pointer and real_gpu():
+        registration = Lock(pointer, size, host().pools[0])
+        registration.pin_for_gpu(client)
+        _registrations.setdefault(pointer, []).append(registration)
 
 
 @serves
-def hsa_memory_deregister(client: Client) -> None:
-    """Registration is only a hint."""
+def hsa_memory_deregister(client: Client, pointer: int) -> None:
+    _release_latest(client, _registrations, pointer)
 
 
 @serves
@@ -66,18 +72,23 @@ def hsa_amd_memory_lock_to_pool(
     require(not flags and count >= 0 and bool(guests) == bool(count))
     require(pool.is_system, Pool.invalid)
     lock = Lock(pointer, size, pool)
-    lock.admit(client, Agent.read_array(client, guests, count) or agents())
+    admitted = Agent.read_array(client, guests, count) or agents()
     require_mapped(client, pointer, size, Status.ERROR)
+    lock.admit(client, admitted)
     _locks.setdefault(pointer, []).append(lock)
     client.write_word(result, pointer)
 
 
 @serves
 def hsa_amd_memory_unlock(client: Client, pointer: int) -> None:
-    if locks := _locks.get(pointer):
-        locks.pop()
+    _release_latest(client, _locks, pointer)
+
+
+def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) -> None:
+    if locks := table.get(pointer):
+        locks.pop().unpin(client)
         if not locks:
-            del _locks[pointer]
+            del table[pointer]
 
 
 @serves
@@ -127,7 +138,9 @@ def hsa_amd_deregister_deallocation_callback(client: Client, pointer: Address, c
 
 @on_shut_down
 def _unlock_everything(client: Client) -> None:
-    _locks.clear()
+    for table in (_locks, _registrations):
+        while table:
+            _release_latest(client, table, next(iter(table)))
 
 
 def _find_block(pointer: int) -> Block | None:

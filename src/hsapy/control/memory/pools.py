@@ -28,6 +28,8 @@ _LINK = MemoryPoolLinkInfo(
     link_type=LinkInfoType.PCIE,
     numa_distance=20,
 )
+# An NVIDIA GPU's atomics and the host's do not mix.
+_REAL_LINK = MemoryPoolLinkInfo(coherent_support=True, link_type=LinkInfoType.PCIE, numa_distance=20)
 
 
 @serves
@@ -85,12 +87,14 @@ def hsa_amd_agent_memory_pool_get_info(
     if agent is pool.owner:
         access = MemoryPoolAccess.ALLOWED_BY_DEFAULT
     else:
-        access = MemoryPoolAccess.DISALLOWED_BY_DEFAULT if pool.is_global else MemoryPoolAccess.NEVER_ALLOWED
+        reachable = pool.is_global and not pool.is_real
+        access = MemoryPoolAccess.DISALLOWED_BY_DEFAULT if reachable else MemoryPoolAccess.NEVER_ALLOWED
     linked = access == MemoryPoolAccess.DISALLOWED_BY_DEFAULT
+    link = _REAL_LINK if agent.target.is_real else _LINK
     answers = {
         AgentMemoryPoolInfo.ACCESS: u32(access),
         AgentMemoryPoolInfo.NUM_LINK_HOPS: u32(linked),
-        AgentMemoryPoolInfo.LINK_INFO: bytes(_LINK if linked else MemoryPoolLinkInfo()),
+        AgentMemoryPoolInfo.LINK_INFO: bytes(link if linked else MemoryPoolLinkInfo()),
     }
     reply(client, answers, attribute, value)
 
@@ -129,16 +133,16 @@ def hsa_amd_memory_pool_free(client: Client, pointer: int) -> None:
 
 @serves
 def hsa_amd_memory_pool_can_migrate(client: Client, source: Pool, destination: Pool, result: Address) -> None:
-    client.write(result, flags(source.is_global and destination.is_global))
+    client.write(result, flags(all(pool.is_global and not pool.is_real for pool in (source, destination))))
 
 
 @serves
 def hsa_amd_memory_migrate(client: Client, pointer: Address, pool: Pool, flags: int) -> None:
-    """No bytes move, since every pool is the host's memory."""
+    """No bytes move, since all pools that allow this are the host's memory."""
     allocation = allocations.allocation_at(pointer)
     if flags or not allocation or allocation.start != pointer:
         raise HsaError(Status.ERROR_INVALID_ARGUMENT)
-    require(pool.is_global, Pool.invalid)
+    require(pool.is_global and not pool.is_real and not allocation.pool.is_real, Pool.invalid)
     if pool.owner is not allocation.pool.owner:
         allocations.charge(pool, allocation.size)
         allocations.refund(allocation.pool, allocation.size)

@@ -104,11 +104,14 @@ def _detach_everything(client: Client) -> None:
 
 
 def _detach(client: Client, attachment: Attachment) -> None:
+    attachment.unpin(client)
     TABLE.remove(attachment)
     client.syscall("munmap", attachment.start, attachment.size)
 
 
 def _share(client: Client, allocation: Allocation) -> int:
+    if allocation.pool.is_real or allocation.pin:
+        raise HsaError(Status.ERROR_INVALID_ARGUMENT, "memory that the nvidia agent can reach cannot be shared")
     if allocation.file is None:
         size = round_up(allocation.size, PAGE)
         file = files.create(client, size)

@@ -4,12 +4,13 @@ from ...abi.amd.pools import PointerType
 from ...abi.amd.virtual import MemoryAccessDesc, MemoryType, ReserveFlag
 from ...abi.hsa.system import AccessPermission, Status
 from .. import files
-from ..agents.topology import Agent, Pool, agents
+from ..agents.topology import Agent, Pool, agents, real_gpu
 from ..answers import u32
 from ..calls import Address, Signed, Size, on_shut_down, serves
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import MAP_FIXED, MAP_SHARED, PAGE, PROT_NONE, PROT_READ, PROT_WRITE, READ_WRITE, round_up
+from ..nvidia import memory as gpu
 from ..resources import Resource
 from .allocations import TABLE, Block, charge, refund
 from .pages import map_zeros
@@ -30,7 +31,7 @@ class Physical(Resource):
 
     def __init__(self, file: int, size: int, pool: Pool, kind: int, imported: bool = False) -> None:
         super().__init__()
-        self.file = file
+        self.file = file  # For a real GPU's memory, its driver's handle.
         self.size = size
         self.pool = pool
         self.kind = kind
@@ -41,9 +42,15 @@ class Physical(Resource):
     def free_if_unused(self, client: Client) -> None:
         if not self.references and not self.views:
             self.retire()
-            client.syscall("close", self.file)
+            self.close(client)
             if not self.imported:
                 refund(self.pool, self.size)
+
+    def close(self, client: Client) -> None:
+        if self.pool.is_real:
+            gpu.release_physical(client, self.file)
+        else:
+            client.syscall("close", self.file)
 
 
 class View(Block):
@@ -60,19 +67,44 @@ class View(Block):
     def admit(self, client: Client, guests: list[Agent]) -> None:
         self.permit(client, dict.fromkeys(guests, AccessPermission.RW))
 
+    def unmap(self, client: Client) -> None:
+        if self.pool.is_real:
+            gpu.unmap(client, self.start, self.size)
+        else:
+            map_zeros(client, self.size, PROT_NONE, self.start, replace=True)
+
     def agents_with_access(self) -> list[Agent]:
         return [agent for agent, permission in self.permissions.items() if permission]
 
     def permit(self, client: Client, permissions: dict[Agent, int]) -> None:
         """All agents share the pages, so these allow whatever any one agent may do."""
+        if any(permission and agent.target.is_real != self.pool.is_real for agent, permission in permissions.items()):
+            raise HsaError(Status.ERROR_INVALID_AGENT, "the nvidia agent shares no virtual memory with the others")
         self.permissions |= permissions
+        if self.pool.is_real:
+            gpu.permit(client, self.start, self.size, self.permissions.get(self.pool.owner, AccessPermission.NONE))
+            return
         protection = PROT_NONE
         for permission in self.permissions.values():
             protection |= _PROTECTIONS[permission]
         client.syscall("mprotect", self.start, self.size, protection)
 
 
-_reservations: RangeTable[Range] = RangeTable()
+class Reservation(Range):
+    __slots__ = ()
+
+    def free(self, client: Client) -> None:
+        client.syscall("munmap", self.start, self.size)
+
+
+class GpuReservation(Reservation):
+    __slots__ = ()
+
+    def free(self, client: Client) -> None:
+        gpu.unreserve(client, self.start, self.size)
+
+
+_reservations: RangeTable[Reservation] = RangeTable()
 
 
 @serves
@@ -87,6 +119,11 @@ def hsa_amd_vmem_address_reserve_align(
     require(alignment.bit_count() <= 1)
     require(size + alignment < 2**63, Status.ERROR_OUT_OF_RESOURCES)
     alignment, pages = max(alignment, PAGE), round_up(size, PAGE)
+    if real_gpu() and not flags & ReserveFlag.NO_REGISTER:
+        start = gpu.reserve(client, size, alignment, wish)
+        _reservations.add(GpuReservation(start, size))
+        client.write_word(result, start)
+        return
     # HIP asks for an unregistered range to use as managed memory, and maps nothing into it.
     protection = READ_WRITE if flags & ReserveFlag.NO_REGISTER else PROT_NONE
     length = pages + alignment - PAGE
@@ -95,7 +132,7 @@ def hsa_amd_vmem_address_reserve_align(
     for slack, slack_end in ((base, start), (start + pages, base + length)):
         if slack < slack_end:
             client.syscall("munmap", slack, slack_end - slack)
-    _reservations.add(Range(start, size))
+    _reservations.add(Reservation(start, size))
     client.write_word(result, start)
 
 
@@ -107,7 +144,7 @@ def hsa_amd_vmem_address_free(client: Client, start: Address, size: Size) -> Non
     require(size == reservation.size)
     require(not TABLE.overlapping(start, start + size), Status.ERROR_RESOURCE_FREE)
     _reservations.remove(reservation)
-    client.syscall("munmap", start, size)
+    reservation.free(client)
 
 
 @serves
@@ -118,8 +155,8 @@ def hsa_amd_vmem_handle_create(
     require(size % PAGE == 0)
     charge(pool, size)
     try:
-        file = files.create(client, size)
-    except OSError:
+        file = gpu.create_physical(client, size) if pool.is_real else files.create(client, size)
+    except (OSError, HsaError):
         refund(pool, size)
         raise
     client.write_word(result, Physical(file, size, pool, kind).handle)
@@ -138,16 +175,18 @@ def hsa_amd_vmem_map(client: Client, start: Address, size: Size, offset: int, ha
     _require_reserved(start, size)
     require(start % PAGE == size % PAGE == offset % PAGE == 0 and offset + size <= physical.size)
     require(not TABLE.overlapping(start, start + size))
-    client.syscall("mmap", start, size, PROT_NONE, MAP_SHARED | MAP_FIXED, physical.file, offset)
+    if physical.pool.is_real:
+        gpu.map_physical(client, start, size, offset, physical.file)
+    else:
+        client.syscall("mmap", start, size, PROT_NONE, MAP_SHARED | MAP_FIXED, physical.file, offset)
     physical.views += 1
     TABLE.add(View(start, size, physical))
 
 
 @serves
 def hsa_amd_vmem_unmap(client: Client, start: Address, size: Size) -> None:
-    views = _views(start, size)
-    map_zeros(client, size, PROT_NONE, start, replace=True)
-    for view in views:
+    for view in _views(start, size):
+        view.unmap(client)
         TABLE.remove(view)
         view.physical.views -= 1
         view.physical.free_if_unused(client)
@@ -170,6 +209,7 @@ def hsa_amd_vmem_get_access(client: Client, address: Address, result: Address, a
 
 @serves
 def hsa_amd_vmem_export_shareable_handle(client: Client, result: Address, physical: Physical) -> None:
+    require(not physical.pool.is_real, Physical.invalid)
     client.write(result, u32(files.duplicate(client, physical.file)))
 
 
@@ -180,7 +220,7 @@ def hsa_amd_vmem_import_shareable_handle(client: Client, descriptor: Signed, res
     except OSError as error:
         raise HsaError(Status.ERROR_INVALID_ARGUMENT) from error
     require(size and size % PAGE == 0)
-    pool = agents()[1].pools[0]  # The file does not say which pool it came from.
+    pool = agents()[1].shared_pool  # The file does not say which pool it came from.
     physical = Physical(files.duplicate(client, descriptor), size, pool, MemoryType.NONE, imported=True)
     client.write_word(result, physical.handle)
 
@@ -202,11 +242,14 @@ def hsa_amd_vmem_get_alloc_properties_from_handle(
 
 @on_shut_down
 def _release_everything(client: Client) -> None:
+    for block in TABLE:
+        if isinstance(block, View):
+            block.unmap(client)
     for reservation in _reservations:
-        client.syscall("munmap", reservation.start, reservation.size)
+        reservation.free(client)
     _reservations.clear()
     for physical in Physical.live():
-        client.syscall("close", physical.file)
+        physical.close(client)
 
 
 def _require_reserved(start: int, size: int) -> None:

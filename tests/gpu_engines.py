@@ -2,20 +2,19 @@
 
 import json
 import os
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from amd_toolchain import missing
 from engines import Engine, Trapped, copy_of, pack_arguments
+from outside_tools import need
 
 import hsapy
 from hsapy import settings
 from hsapy.abi.launch import Trap
 from hsapy.api import gpu, library
-from hsapy.api.rings import Ring
 from hsapy.api.executables import Executable
+from hsapy.api.rings import Ring
 from hsapy.compiler import nvidia
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
@@ -30,10 +29,8 @@ TIMEOUT_NS = 60 * 10**9
 
 def assemble_ptx(kernel, shape):
     """Has NVIDIA's assembler accept the kernel's PTX."""
-    if not shutil.which("ptxas"):
-        missing("ptxas")
     ptx = nvidia.compile_kernel(kernel, shape._replace(architecture="sm_90")).image
-    done = subprocess.run(["ptxas", "-arch=sm_90", "-O0", "-o", os.devnull, "-"], input=ptx, capture_output=True)
+    done = subprocess.run([need("ptxas"), "-arch=sm_90", "-O0", "-o", os.devnull, "-"], input=ptx, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
 
 

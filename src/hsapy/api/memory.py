@@ -82,7 +82,9 @@ class Buffer(Resource):
 
 def _granule(agent: Agent) -> int:
     info = pools.MemoryPoolInfo
-    return int(_pool_info(_pool(agent), info.RUNTIME_ALLOC_REC_GRANULE if agent.is_real else info.RUNTIME_ALLOC_GRANULE, "Q"))
+    return int(
+        _pool_info(_pool(agent), info.RUNTIME_ALLOC_REC_GRANULE if agent.is_real else info.RUNTIME_ALLOC_GRANULE, "Q")
+    )
 
 
 class PhysicalMemory(Resource):

@@ -91,7 +91,12 @@ def transfer_later(
     engine = engine_of(agent, number) if size else NULL
     status: u32 = Status.SUCCESS
     choose_mover(transfer)
-    if size <= ASYNC_DIRECT_LIMIT and not blocked and not transfer.on_gpu and not (engine and atomic_load(address(engine.length))):
+    if (
+        size <= ASYNC_DIRECT_LIMIT
+        and not blocked
+        and not transfer.on_gpu
+        and not (engine and atomic_load(address(engine.length)))
+    ):
         began = core_timestamp() if copies.profiled else 0
         move_bytes(transfer, 0, size)
         lock()

@@ -156,15 +156,15 @@ def launch_blocks(track: Track, width: u64, height: u64, depth: u64) -> u32:
 def launch_grid(track: Track) -> u32:
     first = parameters_of(track.block).first_group
     count = parameters_of(track.block).launch.group_count
-    for z in range(0, count[2], TALLEST_LAUNCH):
-        for y in range(0, count[1], TALLEST_LAUNCH):
-            for x in range(0, count[0], WIDEST_LAUNCH):
-                first[0] = x
-                first[1] = y
-                first[2] = z
-                height: u64 = min(count[1] - y, TALLEST_LAUNCH)
-                depth: u64 = min(count[2] - z, TALLEST_LAUNCH)
-                result = launch_blocks(track, min(count[0] - x, WIDEST_LAUNCH), height, depth)
+    for z in range((word(count[2]) - 1) // TALLEST_LAUNCH + 1):
+        for y in range((word(count[1]) - 1) // TALLEST_LAUNCH + 1):
+            for x in range((word(count[0]) - 1) // WIDEST_LAUNCH + 1):
+                first[0] = x * WIDEST_LAUNCH
+                first[1] = y * TALLEST_LAUNCH
+                first[2] = z * TALLEST_LAUNCH
+                height: u64 = min(count[1] - first[1], TALLEST_LAUNCH)
+                depth: u64 = min(count[2] - first[2], TALLEST_LAUNCH)
+                result = launch_blocks(track, min(count[0] - first[0], WIDEST_LAUNCH), height, depth)
                 if result:
                     return result
     return 0

@@ -5,7 +5,7 @@ from ...abi.hsa.system import Status
 from ..agents.topology import Agent, Pool, agents, real_gpu
 from ..calls import on_shut_down
 from ..client import Client
-from ..errors import require
+from ..errors import HsaError, require
 from ..linux import PAGE, round_up
 from .pages import AddressSpace, Mapping, map_zeros
 from .ranges import Range, RangeTable

@@ -72,18 +72,16 @@ static inline void *read_file(const char *path) {
 }
 
 static inline hsa_code_object_t finalize(hsa_agent_t agent, void *brig) {
-    hsa_ext_finalizer_1_00_pfn_t finalizer;
     hsa_ext_program_t program;
     hsa_ext_control_directives_t directives = {0};
     hsa_isa_t isa;
     hsa_code_object_t code;
-    CHECK(hsa_system_get_extension_table(HSA_EXTENSION_FINALIZER, 1, 0, &finalizer));
     CHECK(hsa_agent_get_info(agent, HSA_AGENT_INFO_ISA, &isa));
-    CHECK(finalizer.hsa_ext_program_create(HSA_MACHINE_MODEL_LARGE, HSA_PROFILE_FULL,
-                                           HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &program));
-    CHECK(finalizer.hsa_ext_program_add_module(program, (hsa_ext_module_t)brig));
-    CHECK(finalizer.hsa_ext_program_finalize(program, isa, 0, directives, "", HSA_CODE_OBJECT_TYPE_PROGRAM, &code));
-    CHECK(finalizer.hsa_ext_program_destroy(program));
+    CHECK(hsa_ext_program_create(HSA_MACHINE_MODEL_LARGE, HSA_PROFILE_FULL,
+                                 HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &program));
+    CHECK(hsa_ext_program_add_module(program, (hsa_ext_module_t)brig));
+    CHECK(hsa_ext_program_finalize(program, isa, 0, directives, "", HSA_CODE_OBJECT_TYPE_PROGRAM, &code));
+    CHECK(hsa_ext_program_destroy(program));
     return code;
 }
 

@@ -12,6 +12,9 @@
 #pragma weak hsa_amd_vmem_address_reserve
 #pragma weak hsa_amd_vmem_address_free
 
+/* Older runtimes export some of AMD's names, and abort when they are called. */
+#define HAS_AMD_EXTENSIONS (hsa_amd_vmem_address_reserve != NULL)
+
 enum { BATCH = 1000, LARGE = 64 << 20 };
 
 static void run_batch(hsa_queue_t *queue, const hsa_kernel_dispatch_packet_t *packet) {
@@ -84,7 +87,7 @@ static void time_launches(hsa_agent_t agent, void *brig) {
     TIME("finalize", CHECK(hsa_code_object_destroy(finalize(agent, brig))));
     CHECK(hsa_queue_destroy(queue));
     TIME("queue: create and destroy", CHECK(hsa_queue_destroy(create_queue(agent))));
-    if (hsa_amd_queue_set_priority) time_priority(agent, executable, &packet);
+    if (HAS_AMD_EXTENSIONS) time_priority(agent, executable, &packet);
 }
 
 static bool clear_signal(hsa_signal_value_t value, void *signal) {
@@ -99,7 +102,7 @@ static void time_signals(void) {
     TIME("signal: store", hsa_signal_store_release(signal, 0));
     TIME("signal: add", hsa_signal_add_acq_rel(signal, 0));
     TIME("signal: wait that is over", wait_for(signal));
-    if (hsa_amd_signal_async_handler)
+    if (HAS_AMD_EXTENSIONS)
         TIME("signal: asynchronous handler", hsa_signal_store_relaxed(reply, 1);
              CHECK(hsa_amd_signal_async_handler(signal, HSA_SIGNAL_CONDITION_EQ, 0, clear_signal, &reply));
              wait_for(reply));
@@ -129,7 +132,7 @@ static void time_memory(hsa_agent_t agent) {
     TIME("copy 4 KiB", CHECK(hsa_memory_copy(to, from, 4096)));
     TIME("copy 64 MiB", CHECK(hsa_memory_copy(to, from, LARGE)));
     TIME("memcpy 64 MiB, for comparison", memcpy(to, from, LARGE); __asm__ volatile("" ::"r"(to) : "memory"));
-    if (!hsa_amd_vmem_address_reserve) return; /* Older runtimes export some of AMD's names and do nothing. */
+    if (!HAS_AMD_EXTENSIONS) return;
     hsa_signal_t done = create_signal(1);
     hsa_amd_pointer_info_t info = {.size = sizeof info};
     TIME("fill 64 MiB", CHECK(hsa_amd_memory_fill(to, 7, LARGE / 4)));

@@ -68,7 +68,8 @@ def hsa_ext_program_destroy(client: Client, program: OpenProgram) -> None:
 def hsa_ext_program_add_module(client: Client, program: OpenProgram, address: int) -> None:
     require(address not in program.modules, FinalizerStatus.MODULE_ALREADY_INCLUDED)
     with _as_status():
-        data = _read_mapped(client, address, container.module_size(_read_mapped(client, address, container.HEADER_SIZE)))
+        header = _read_mapped(client, address, container.HEADER_SIZE)
+        data = _read_mapped(client, address, container.module_size(header))
         program.linked.add(load_module(data, f"the module at {address:#x}"))
     program.modules[address] = data
 

@@ -13,6 +13,7 @@ from .threads import core_timestamp
 
 
 NO_MEMORY: Final = INTERRUPTED + 1
+WATCHED_TURNS: Final = 4  # A group may leave one barrier, reach the next and read its count before it only waits.
 
 
 def run_groups(launch: Launch, task: Task, code: LoadedCode, scratch_limit: u64) -> u32:
@@ -62,10 +63,16 @@ def run_yielding_group(launch: Launch, task: Task) -> u32:
     began = core_timestamp()
     before = fingerprint(launch, task)
     deadline = began + max(CHUNK_TIME, 20 * (core_timestamp() - began))
-    outcome = enter_kernel(launch, task)
-    task.idle = outcome == Outcome.YIELDED and fingerprint(launch, task) == before
-    while outcome == Outcome.YIELDED and not task.idle and core_timestamp() < deadline:
+    outcome = Outcome.YIELDED
+    task.idle = False
+    turn = 0
+    while outcome == Outcome.YIELDED and not task.idle and (not turn or core_timestamp() < deadline):
         outcome = enter_kernel(launch, task)
+        turn += 1
+        if outcome == Outcome.YIELDED and turn <= WATCHED_TURNS:
+            after = fingerprint(launch, task)
+            task.idle = after == before
+            before = after
     if outcome == Outcome.YIELDED:
         sched_yield()  # It may be waiting for a host thread that has no core.
     return outcome

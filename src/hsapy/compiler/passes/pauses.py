@@ -11,7 +11,9 @@ def insert_pauses(kernel: Kernel) -> None:
         return
     flow = Flow(kernel)
     watchers &= _steering(kernel)
-    loops = {flow.loop_of[block] for block in flow.blocks if not watchers.isdisjoint(block.values)}
+    # A block that sleeps gives way already. A count of its turns would hide from the core that it only waits.
+    awake = (block for block in flow.blocks if all(value.operation is not op.PAUSE for value in block.values))
+    loops = {flow.loop_of[block] for block in awake if not watchers.isdisjoint(block.values)}
     for loop in flow.loops:
         if loop in loops:
             loop.header.values.insert(0, Value(op.PAUSE, 0, (), False, True, loop.header.site))

@@ -72,7 +72,7 @@ def sample(image: Image, sampler: Value, coordinates: Sequence[Value], is_array:
     def fetch(indices: Sequence[Value]) -> list[Value]:
         inside, at_border = zip(*map(_Axis.confine, axes, indices), strict=True)
         texel, outside = image.load(image.address([*inside, *layers])), reduce(b.or_, at_border)
-        border = (0, 0, 0, image.header("border_alpha"))
+        border = [b.constant(32, 0)] * 3 + [image.header("border_alpha")]
         return [b.select(outside, colour, value) for colour, value in zip(border, texel, strict=False)]
 
     if not is_float:

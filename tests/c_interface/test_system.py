@@ -2,6 +2,8 @@
 
 import ctypes
 import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hsa_library import OUT, fails, out, own_runtime
@@ -10,6 +12,7 @@ from hsapy.abi.amd.system import AmdStatus
 from hsapy.abi.extensions import loader
 from hsapy.abi.extensions.finalizer import FinalizerStatus
 from hsapy.abi.extensions.images import ImageStatus
+from hsapy.abi.hsa.agents import AgentInfo
 from hsapy.abi.hsa.system import Extension, MachineModel, Status, SystemInfo
 from hsapy.abi.interface import FUNCTIONS
 
@@ -113,3 +116,15 @@ def test_a_table_holds_the_functions_and_is_no_longer_than_asked(hsa):
     assert list(hsa.system_get_extension_table(Extension.AMD_LOADER, 1, 0, out("4Q"))) == [*addresses[:3], 0]
     table = hsa.system_get_major_extension_table(Extension.AMD_LOADER, 1, struct.calcsize("5Q"), out("6Q"))
     assert list(table) == [*addresses[:5], 0]
+
+
+def test_callbacks_may_wait_for_each_other_in_more_threads_than_the_gate_admits(hsa):
+    def visit(agent, _):
+        everyone.wait(timeout=100)
+        hsa.agent_get_info(agent, AgentInfo.DEVICE, out("I"))
+        visited.append(agent)
+
+    everyone, visited = threading.Barrier(40), []
+    with ThreadPoolExecutor(40) as pool:
+        list(pool.map(lambda _: hsa.iterate_agents(visit, 0), range(40)))
+    assert sorted(visited) == sorted(40 * hsa.agents)

@@ -9,13 +9,15 @@ from .c import SOCK_SEQPACKET, SOCK_STREAM, SOL_SOCKET, Array, Attachment, Inlin
 from .c import at, atomic_add, blank, call, close, dprintf, errno, exported_addresses, exported_count, exported_names
 from .c import free, i32, memcpy, memset, raw, recv, send, sendmsg, sizeof, socketpair, strlen, strncmp, strnlen, u8
 from .c import u64, word
+from .c import pthread_self
+from .gate import Gate, enter_gate, leave_gate
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
 from .spawn import spawn_control_process
 from .threads import Lock, acquire, release
 
 
-IDLE_CHANNEL_LIMIT: Final = 8
+IDLE_CHANNEL_LIMIT: Final = 16
 
 
 class Request(Struct):
@@ -33,6 +35,7 @@ class Order(Struct):
 class Channel(Struct):
     scratch: Annotated[Array[u8], wire.SCRATCH_BYTES]
     link: Inline[Link]
+    caller: u64  # The thread that has it.
     socket: i32
     error: int  # The status of the call that broke it.
 
@@ -49,6 +52,7 @@ class PassedSocket(Struct):
 
 class Bridge(Struct):
     lock: Inline[Lock]
+    gate: Inline[Gate]
     started: bool
     lost: bool  # The control process has died.
     root: i32
@@ -61,6 +65,24 @@ bridge = blank(Bridge)
 
 
 def request(name: bytes, arguments: Array[u64], count: int) -> u64:
+    if strncmp(name, b"hsa_", 4) or is_in_callback():  # Our own requests may last as long as a compilation.
+        return send_request(name, arguments, count)
+    enter_gate(bridge.gate)
+    result = send_request(name, arguments, count)
+    leave_gate(bridge.gate)
+    return result
+
+
+def is_in_callback() -> bool:
+    acquire(bridge.lock)
+    link = bridge.busy.first
+    while link and at(Channel, link.member).caller != pthread_self():
+        link = link.after
+    release(bridge.lock)
+    return link != NULL
+
+
+def send_request(name: bytes, arguments: Array[u64], count: int) -> u64:
     message = blank(Request)
     memcpy(message.name, name, strnlen(name, wire.NAME_BYTES))
     memcpy(message.arguments, arguments, 8 * min(count, wire.REQUEST_WORDS))
@@ -120,6 +142,7 @@ def take_channel() -> Channel:
     if not channel and (bridge.started or start_bridge()):
         channel = open_channel()
     if channel:
+        channel.caller = pthread_self()
         append(bridge.busy, channel.link, channel)
     release(bridge.lock)
     return channel

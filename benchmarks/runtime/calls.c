@@ -81,12 +81,17 @@ static void time_launches(hsa_agent_t agent, void *brig) {
     TIME("barrier packet, round trip", hsa_signal_store_relaxed(done, 1); submit(queue, &barrier); wait_for(done));
     TIME("queue index: load", hsa_queue_load_read_index_acquire(queue));
     TIME("queue index: add", hsa_queue_add_write_index_relaxed(queue, 0));
-    double loads[SAMPLES];
-    for (int sample = 0; sample < SAMPLES; sample++) loads[sample] = time_load(agent, queue, code, done);
-    report_median("cached kernel: load and first run", loads);
+    double times[SAMPLES];
+    for (int sample = 0; sample < SAMPLES; sample++) times[sample] = time_load(agent, queue, code, done);
+    report_median("cached kernel: load and first run", times);
     TIME("finalize", CHECK(hsa_code_object_destroy(finalize(agent, brig))));
     CHECK(hsa_queue_destroy(queue));
-    TIME("queue: create and destroy", CHECK(hsa_queue_destroy(create_queue(agent))));
+    for (int sample = 0; sample < SAMPLES; sample++) { /* Few, since a peer runs out of queues. */
+        double start = now();
+        CHECK(hsa_queue_destroy(create_queue(agent)));
+        times[sample] = now() - start;
+    }
+    report_median("queue: create and destroy", times);
     if (HAS_AMD_EXTENSIONS) time_priority(agent, executable, &packet);
 }
 

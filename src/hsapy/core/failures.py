@@ -5,8 +5,8 @@ If nobody is listening the process aborts, since it would otherwise wait for eve
 
 from typing import Annotated, Final
 
-from ..abi.amd.system import AmdStatus, Event, EventType, GpuMemoryErrorInfo, MemoryErrorReason, MemoryFaultReason
-from ..abi.amd.system import GpuHwExceptionInfo, HwExceptionResetCause, HwExceptionResetType
+from ..abi.amd.system import AmdStatus, Event, EventType, GpuHwExceptionInfo, GpuMemoryErrorInfo, HwExceptionResetCause
+from ..abi.amd.system import HwExceptionResetType, MemoryErrorReason, MemoryFaultReason
 from ..abi.cuda_driver import CudaResult
 from ..abi.hsa.system import Status
 from ..abi.records import Cause, Failure

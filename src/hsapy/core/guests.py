@@ -13,6 +13,7 @@ from .guards import guard_this_thread, this_guard
 from .jobs import PRIORITIES, Job, backlog, claim_task, is_brief, ready_jobs
 from .memory import core_allocate
 from .signals import Signal
+from .threads import NEVER
 from .watches import Watch, is_met, look_at_kept, run_due_actions, stop_keeping, unlock, watching
 from .workers import Worker, attend, call_helpers, call_workers, run_task, workers
 
@@ -27,8 +28,10 @@ class Guest(Struct):
     stack_bytes: u64  # 0 if this thread cannot run kernels.
 
 
-def work_while_waiting(watch: Watch) -> None:
-    """Takes the lock."""
+def work_while_waiting(watch: Watch, timeout: u64) -> None:
+    """Takes the lock. It leaves the watch unmet, for the caller to wait on."""
+    if timeout < NEVER or not workers.started:
+        return
     guest = this_guest()
     float_state = read_float_state()
     if not guest or not has_stack(guest) or not is_default_float_state(float_state):
@@ -50,6 +53,7 @@ def work_while_waiting(watch: Watch) -> None:
         run_task(worker, job, task)
     hand_over(NULL)
     unlock()
+    watch.met = False
     write_float_state(float_state)
 
 

@@ -95,9 +95,8 @@ def count_met_watch(watch: Watch) -> None:
 def hsa_signal_wait(signal: Signal, condition: u32, value: int, timeout: u64, hint: u32) -> int:
     watch = blank(Watch)
     aim(watch, signal, condition, value)
-    if not is_met(watch) and timeout >= NEVER and workers.started:
-        work_while_waiting(watch)
     if not is_met(watch):
+        work_while_waiting(watch, timeout)
         await_watches(array_at(Inline[Watch], watch), 1, 1, timeout, hint)
     return watch.seen
 

@@ -63,7 +63,7 @@ def run_yielding_group(launch: Launch, task: Task) -> u32:
     began = core_timestamp()
     before = fingerprint(launch, task)
     deadline = began + max(CHUNK_TIME, 20 * (core_timestamp() - began))
-    outcome = Outcome.YIELDED
+    outcome: u32 = Outcome.YIELDED
     task.idle = False
     turn = 0
     while outcome == Outcome.YIELDED and not task.idle and (not turn or core_timestamp() < deadline):

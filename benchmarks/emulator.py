@@ -37,7 +37,8 @@ PRELUDE = """
 
 def build(name, problem, path):
     source = PRELUDE.format(*problem.group, 1) + (SOURCES / f"{name}.cl").read_text()
-    options = ["-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-nogpulib", "-O3"]
+    # Without -mcumode a barrier also flushes a cache, by an instruction that the emulator lacks.
+    options = ["-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mcumode", "-nogpulib", "-O3"]
     subprocess.run(["clang-19", *options, "-", "-o", path], input=source, text=True, check=True)
 
 
@@ -82,6 +83,7 @@ def fastest(launch, problem):
 
 def main():
     os.environ["HSAPY_THREADS"] = "1"
+    os.environ.setdefault("CC", "clang-19")  # The emulator compiles each instruction with it.
     print(f"{'kernel':14}{'emulator, ms':>14}{'hsapy, ms':>12}{'ratio':>9}")
     with tempfile.TemporaryDirectory() as folder:
         for name, problem in PROBLEMS.items():

@@ -59,11 +59,19 @@ def hip_tests(build, target):
     # By default the suite repeats each atomics and group test 5 or 10 times, and gives a function 2**32 inputs.
     sampling = ["--iterations=1", "--cg-iterations=1", "--accuracy-iterations=100000", "--accuracy-max-memory=1"]
     for program in filter(uses_catch, programs(build)):
-        for name in (line.strip('"') for line in output_of(program, "--list-test-names-only").splitlines()):
-            if name and name not in disabled and not name.endswith("_Negative_RTC"):
+        listing = output_of(program, "--list-test-names-only", "--verbosity=high")
+        for name, source, line in re.findall(r'^"?(.+?)"?\t@(.+):(\d+)$', listing, re.MULTILINE):
+            if name not in disabled and not name.endswith("_Negative_RTC"):
                 command = [program, re.sub(r"([,\[\]*\\])", r"\\\1", name), *sampling]
                 passed = r"All tests passed|test cases: 1 \| 1 passed"
-                yield Case(f"{program.parent.name}/{name}", command, program.parent, passed, r"(?i)HIP_SKIP|\bskip")
+                skipped = "" if needs_images(Path(source), int(line)) else r"(?i)HIP_SKIP|\bskip"
+                yield Case(f"{program.parent.name}/{name}", command, program.parent, passed, skipped)
+
+
+def needs_images(source, line):
+    """Such a case returns at once, and says nothing of it."""
+    onward = "\n".join(source.read_text(errors="replace").splitlines()[line - 1 :])
+    return "CHECK_IMAGE_SUPPORT" in onward.partition("\n}")[0]
 
 
 def examples(build, target):

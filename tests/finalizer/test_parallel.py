@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 from engines import Trapped
 from hsail_kernels import results
@@ -51,6 +52,11 @@ def test_cross_lane_instructions_see_only_active_lanes(engine, wave_size):
         )
         expected.append(int("".join(f"{digit:02}" for digit in digits)) if digits else 0)
     assert results(engine, body, grid=70, group=128, wave_size=wave_size) == expected
+
+
+def test_a_wave_barrier_keeps_the_whole_wave_together(engine):
+    body = "atomicnoret_add_global_rlx_wave_u32 [$d1], 1; wavebarrier; atomic_ld_global_rlx_wave_b32 $s1, [$d1];"
+    assert results(engine, body, data=np.zeros(1, "u4"), grid=64, wave_size=64) == [64] * 64
 
 
 def test_an_fbarrier_holds_only_its_members(engine):

@@ -29,6 +29,7 @@ OUTCOMES = {"PASSED": "passed", "NA": "not applicable", "FAILED": "failed", "ERR
 COLUMNS = ("passed", "failed", "not applicable")
 BATCH_SIZE = 250
 LINES_KEPT = 12
+SUITE_TIMEOUT = "5000"  # Its limit in CPU seconds, which we do not want; also the milliseconds it takes to see a trap.
 LONGEST_SET_NAME = 24  # The suite ignores a prefix that ends inside the name of one of its test sets.
 SEARCH_SECONDS = 600  # Between tests, the suite walks through all those that it leaves out.
 
@@ -77,7 +78,7 @@ class Suite:
             others = [name for name in group if name.startswith(prefix) and name not in names]
             print(*covering_prefixes(others, names), sep="\n", file=left_out, flush=True)
             command = [self.program, "-rtlib", LIBRARY, "-runner", "simple", "-tests", prefix]
-            command += ["-timeout", "1000000", "-testbase", self.folder, "-exclude", Path(left_out.name).name]
+            command += ["-timeout", SUITE_TIMEOUT, "-testbase", self.folder, "-exclude", Path(left_out.name).name]
             with subprocess.Popen(
                 command,
                 env=self.environment,

@@ -421,7 +421,7 @@ class Builder:
         args = (address, expected, new, mask or self.true)
         return self.emit(op.COMPARE_SWAP, new.bits, args, Access(space, True, None, system))
 
-    def fence(self, scope: Literal["group", "agent", "system"]) -> None:
+    def fence(self, scope: Literal["wave", "group", "agent", "system"]) -> None:
         self.emit(op.FENCE, 0, (), scope)
 
     def barrier(self) -> None:

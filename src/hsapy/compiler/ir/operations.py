@@ -45,7 +45,12 @@ ATOMIC = Operation("atomic", "effect", 3, "(address, operand, mask): the old val
 COMPARE_SWAP = Operation(
     "compare_swap", "effect", 4, "(address, expected, new, mask): the old value.", uniformity="never", masked=True
 )
-FENCE = Operation("fence", "effect", 0, "Sequentially consistent, for the attribute: 'group', 'agent' or 'system'.")
+FENCE = Operation(
+    "fence",
+    "effect",
+    0,
+    "Sequentially consistent, for the attribute: 'wave' (whose lanes meet there), 'group', 'agent' or 'system'.",
+)
 
 # Control
 BARRIER = Operation("barrier", "effect", 0, "Waits for the waves of the group that have not ended; a group fence too.")

@@ -192,7 +192,7 @@ def _signature(value: Value, wave_size: int) -> Signature:
             _require(attribute in (0, 1, 2), "the dimension must be 0, 1 or 2")
             return (), 32
         case op.FENCE:
-            _require(attribute in ("group", "agent", "system"), "the scope is unknown")
+            _require(attribute in ("wave", "group", "agent", "system"), "the scope is unknown")
             return (), 0
         case op.PAUSE:
             return (), 0

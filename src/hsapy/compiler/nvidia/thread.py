@@ -118,6 +118,8 @@ class Thread:
                 self._trap(operands[2], trap, value.site, operands[0], operands[1])
             case Value(op.SERVICE, _, service):
                 return self._where(operands[2], 64, lambda: [request(code, 1 + service, *operands[:2])])
+            case Value(op.FENCE, _, "wave"):
+                code.do("call void @llvm.nvvm.bar.warp.sync(i32 -1)")
             case Value(op.FENCE, _, scope):
                 code.do(f"fence {_SCOPES[scope]} seq_cst")
             case Value(op.BARRIER) if self.resident:

@@ -28,7 +28,10 @@ class Layout(NamedTuple):
 
 def lanes_communicate(kernel: Kernel) -> bool:
     """If not, the kernel gives the same at any wave size."""
-    return any(value.operation in _COMMUNICATING for value in kernel.values())
+    return any(
+        value.operation in _COMMUNICATING or (value.operation is op.FENCE and value.attribute == "wave")
+        for value in kernel.values()
+    )
 
 
 def row_length(shape: Shape) -> int | None:

@@ -91,7 +91,7 @@ class Body:
                 self.forms.define(code, form, self.permutes.vector(code, value))
             elif value.operation is op.TRAP:
                 self._write_trap(self.forms.section(Form(value, Aspect.VECTOR)), value)
-            elif value.operation is op.FENCE and value.attribute != "group":
+            elif value.operation is op.FENCE and value.attribute in ("agent", "system"):
                 self.forms.section(Form(value, Aspect.VECTOR)).do("fence seq_cst")
 
     def _write_trap(self, code: Section, trap: Value) -> None:

@@ -170,7 +170,7 @@ class _Encoder:
             case op.PAUSE:
                 return [_routine("pause.now" if attribute else "pause.sometimes")]
             case op.FENCE:
-                return [] if attribute == "group" else [_routine("fence")]
+                return [_routine("fence")] if attribute in ("agent", "system") else []
         name = "any" if operation is op.OCCUPIED else operation.name
         vectors = 2 if operation is op.PERMUTE else 1
         places = [*map(self._vector, args[:vectors]), *(self.places[arg] for arg in args[vectors:])]

@@ -20,9 +20,8 @@ def _barrier(t: Context, i: Instruction) -> None:
 
 @translates("wavebarrier")
 def _wave_barrier(t: Context, i: Instruction) -> None:
-    """Lanes that are together run in step already."""
     t.meet()
-    t.b.fence("group")
+    t.b.fence("wave")
 
 
 def _fbarrier(t: Context, operand: Operand) -> Value:

@@ -15,11 +15,11 @@ def peers():
     for platform in cl.get_platforms():
         for word, name in _NAMES.items():
             if word in platform.name:
-                found[name] = _Peer(platform.get_devices(cl.device_type.CPU)[0]).prepare
+                found[name] = Peer(platform.get_devices(cl.device_type.CPU)[0]).prepare
     return found
 
 
-class _Peer:
+class Peer:
     def __init__(self, device):
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)

@@ -9,8 +9,9 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "api.agents": "Agent agent agents",
+    "api.checks": "enable_checks",
     "api.device_arrays": "DeviceArray from_dlpack",
-    "api.errors": "HsaError KernelError MemoryFault",
+    "api.errors": "CheckError HsaError KernelError MemoryFault",
     "api.images": "Image Sampler",
     "api.kernels": "Kernel kernel",
     "api.memory": "AddressRange Buffer PhysicalMemory",

@@ -4,6 +4,10 @@ import os
 
 # The interpreter for the control process. The native core reads it, and otherwise uses the one it was installed for.
 PYTHON_VARIABLE = "HSAPY_PYTHON"
+# These two are set by `hsapy run`, for the processes that it starts.
+FINDINGS_VARIABLE = "HSAPY_FINDINGS"
+DEADLINE_VARIABLE = "HSAPY_DEADLINE"
+SUPPRESSIONS_VARIABLE = "HSAPY_SUPPRESSIONS"
 
 TIERS = ("auto", "quick", "optimised")
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
@@ -78,9 +82,42 @@ def memory() -> int | None:
     return int(digits) * unit
 
 
+def checking() -> bool:
+    """HSAPY_CHECK: 1 checks every kernel that runs on the CPU."""
+    return bool(_number("HSAPY_CHECK", 0, 1))
+
+
+def seed() -> int:
+    """HSAPY_SEED: decides the order in which a checked group's waves take their turns."""
+    return _number("HSAPY_SEED", 0, 2**32 - 1) or 0
+
+
+def suppressions() -> str:
+    """HSAPY_SUPPRESSIONS: a file that lists the findings to leave out."""
+    return _text(SUPPRESSIONS_VARIABLE)
+
+
+def enable_checks(chosen_seed: int | None, suppressions_file: str | None) -> None:
+    """For this process and its children. A seed that is given neither here nor by HSAPY_SEED is drawn at random."""
+    os.environ["HSAPY_CHECK"] = "1"
+    if chosen_seed is not None or not _text("HSAPY_SEED"):
+        os.environ["HSAPY_SEED"] = str(int.from_bytes(os.urandom(2)) if chosen_seed is None else chosen_seed)
+    if path := suppressions_file or suppressions():
+        os.environ[SUPPRESSIONS_VARIABLE] = os.path.abspath(path)
+
+
+def findings_folder() -> str:
+    return _text(FINDINGS_VARIABLE)
+
+
+def deadline() -> int | None:
+    """In nanoseconds of the monotonic clock."""
+    return _number(DEADLINE_VARIABLE, 1, 2**63 - 1)
+
+
 def check() -> None:
     """Raise `SettingError` now for whatever would raise it later."""
-    for setting in (threads, tier, compute_units, memory):
+    for setting in (threads, tier, compute_units, memory, checking, seed, deadline):
         setting()
 
 

@@ -1,31 +1,19 @@
-"""A HIP program, built by clang and run by AMD's own HIP library. ROCM_PATH names the folder that holds HIP."""
+"""A HIP program, built by clang and run by AMD's own HIP library."""
 
-import os
 import re
 import signal
 from pathlib import Path
 
 import pytest
-from amd_toolchain import run_tool
+from hip_toolchain import build
 from hsapy_command import command
-from outside_tools import missing
 
 SOURCE = Path(__file__).parent / "programs" / "features.hip"
-ROCM = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))
-
-
-def build(program, *options):
-    bitcode = next(ROCM.glob("**/amdgcn/bitcode"), None)
-    if not bitcode or not (ROCM / "include/hip/hip_runtime.h").exists():
-        missing(f"HIP in {ROCM}")
-    hip = [f"--rocm-path={ROCM}", f"--rocm-device-lib-path={bitcode}", f"-L{ROCM}/lib", f"-Wl,-rpath,{ROCM}/lib"]
-    run_tool("clang++", "-xhip", "-std=c++17", SOURCE, *options, *hip, "-lamdhip64", "-o", program)
-    return program
 
 
 @pytest.fixture(scope="module", params=["-O0", "-O3"])
 def program(request, tmp_path_factory):
-    return build(tmp_path_factory.mktemp("hip") / "features", "--offload-arch=gfx1100", request.param)
+    return build(SOURCE, tmp_path_factory.mktemp("hip") / "features", "--offload-arch=gfx1100", request.param)
 
 
 def run(program, *features, agents=1):

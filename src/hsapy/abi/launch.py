@@ -30,6 +30,8 @@ class Launch(Structure):
         ("group_bytes", c_uint32),
         ("private_bytes", c_uint32),  # For each work-item; a multiple of 16.
         ("dimensions", c_uint32),
+        ("first_wave", c_uint32),  # Waves take their turns from this one on, if the group has it. Only checks set it.
+        ("checks", c_uint64),  # For checked code, its `checks.CheckState`.
     )
 
 
@@ -76,3 +78,4 @@ class Service(enum.IntEnum):
     CLOCK = 0  # The system timestamp.
     NOTIFY = 1  # Wake whoever waits on signal `a`, whose value the kernel has changed.
     INTERRUPT = 2  # AMD's interrupt message; `a` is the event id of the signal to wake.
+    CHECK = 3  # See `hsapy.abi.checks`.

@@ -1,7 +1,7 @@
 """What the native core and the control process tell each other about kernels and memory. Clients never see these."""
 
 from .amd.pools import PointerInfo
-from .c_types import u32, u64
+from .c_types import i64, u32, u64
 from .hsa.packets import KernelDispatchPacket
 from .model import Enum, Struct, array
 
@@ -19,6 +19,8 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     least_private_bytes: u64  # For each work-item, whatever the packet says.
     optimised: u64
     patience: u64  # How many ticks of work are worth optimising for; 0 if none are.
+    kernarg_bytes: u64
+    checks: u64  # A `checks.Mode`.
 
 
 class PointerRange(Struct, c="hsapy_pointer_range_t"):
@@ -51,6 +53,7 @@ class Cause(Enum):
     GPU_LOST = 17  # For these three, the first detail is the driver's error.
     GPU_REFUSED = 18
     GPU_COPY = 19
+    DEADLOCK = 20
 
 
 class Failure(Struct, c="hsapy_failure_t"):
@@ -69,5 +72,41 @@ class Failure(Struct, c="hsapy_failure_t"):
     site: u32
     item: u32
     base: u64
+    addresses: list[u32] = array(64)
     trap: u64
     details: list[u64] = array(2)
+
+
+class Finding(Struct, c="hsapy_finding_t"):
+    """What a check has found. See `hsapy.abi.checks`."""
+
+    place: Failure  # Its packet, its address and where the kernel was.
+    mode: u32
+    wave_lanes: u32
+    suspicion: u32
+    use: u32
+    size: u32
+    other_use: u32
+    other_site: u32  # In a race, the access's number.
+    other_party: u32  # A work-group, a wave, or at a barrier a work-item.
+
+
+class WaiterKind(Enum):
+    THREAD = 0
+    BARRIER = 1
+    COPY = 2
+    # The states of a dispatch:
+    PENDING = 3
+    RUNNING = 4
+    WAITING = 5
+
+
+class Waiter(Struct, c="hsapy_waiter_t"):
+    place: Failure  # For a packet.
+    kind: u32
+    condition: u32
+    identity: u64  # A thread's or a queue's number, or a copy's completion signal.
+    signal: u64
+    wanted: i64
+    seen: i64
+    groups: u64  # Those that have begun and not ended.

@@ -35,6 +35,16 @@ class MemoryFault(KernelError):
     address = 0
 
 
+class CheckError(KernelError):
+    """Checks are on, and have found something. The launch has run to its end; the attributes are of `findings[0]`."""
+
+    def __init__(self, findings: list[dict[str, Any]]) -> None:
+        first, site = findings[0], findings[0]["site"] or {}
+        super().__init__("\n".join([*(each["message"] for each in findings), f"with seed {first['seed']}"]))
+        self.findings, self.kernel, self.work_item = findings, first["kernel"], tuple(first["work_item"])
+        self.filename, self.lineno = site.get("file", ""), site.get("line", 0)
+
+
 @functools.cache
 def _also(builtin: type[Exception]) -> type[KernelError]:
     if builtin is Exception:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
+from hsapy import settings
 from hsapy.abi.hsa.packets import KernelDispatchPacket, PacketType
 from hsapy.abi.launch import GROUP_LIMIT
 from hsapy.api import agents, gpu, library
@@ -119,6 +120,15 @@ class Prepared(NamedTuple):
     keep: object  # What must outlive the launch.
     attachments: Sequence[Attachment] = ()
     form: native.Form | None = None  # Given if it can repeat this launch from the arguments as they were given.
+    lent: Sequence[object] = ()  # The arguments whose bounds the kernel does not check by itself.
+
+    def with_checks(self) -> "Prepared":
+        if not self.packed or not settings.checking():
+            return self
+        from hsapy.api.checks import Loan
+
+        arrays = [each for each in self.lent if isinstance(each, np.ndarray)]
+        return self._replace(attachments=(Loan(self.packed, arrays), *self.attachments), form=None)
 
 
 def finish(attachments: Sequence[Attachment]) -> BaseException | None:
@@ -140,7 +150,7 @@ class Launchable(native.Launcher):
         """As `prepare`, but by a recent form where one matches. `context` is whatever decided the agent."""
         if not options and (repeated := self._repeat(arguments, grid, group, context)):
             return Prepared(self.name, repeated[1], (repeated[0], arguments))
-        prepared = self.prepare(agent, arguments, grid, group, **options)
+        prepared = self.prepare(agent, arguments, grid, group, **options).with_checks()
         if prepared.form is not None:
             self._recent = [prepared.form.within(context), *filter(native.Form.holds, self._recent)][:_RECENT_FORMS]
         return prepared

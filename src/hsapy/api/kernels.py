@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from hsapy import settings
 from hsapy.api import forms
 from hsapy.api.agents import Agent
 from hsapy.api.executables import Code, Executable
@@ -101,7 +102,7 @@ class Kernel(forms.Launchable):
         return tuple([_classify(name, argument, leaves) for name, argument in given]), leaves
 
     def _specialise(self, agent: Agent, types: tuple[ArgumentType, ...], leaves: list[Leaf]) -> _Specialised:
-        result, captures = translation(self.function, types, self.checked)
+        result, captures = translation(self.function, types, self.checked or settings.checking())
         if result.kernarg_bytes > native.KERNARG_LIMIT:
             raise TypeError(f"the arguments take {result.kernarg_bytes} bytes; the limit is {native.KERNARG_LIMIT}")
         sizes = result.kernarg_bytes, result.group_bytes, result.private_bytes, WAVE_SIZE

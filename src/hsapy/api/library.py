@@ -36,6 +36,8 @@ _PRIVATE = {  # The result, and then the parameters.
     "hsapy_wait": (ctypes.c_uint32, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64),
     "hsapy_cuda_synchronise": (ctypes.c_uint32,),
     "hsapy_queue_keep_report": (ctypes.c_uint32, ctypes.c_void_p),
+    "hsapy_request": (ctypes.c_uint32, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_uint32),
+    "hsapy_look_for_deadlock": (ctypes.c_uint32,),
     "hsapy_queue_report": (ctypes.c_char_p, ctypes.c_void_p),
 }
 
@@ -61,6 +63,10 @@ def _library() -> ctypes.CDLL:
     except OSError:
         pass
     return ctypes.CDLL(os.path.join(BUILT, "lib", _NAME))  # `hsapy.paths` would import pathlib, for 7 ms.
+
+
+def is_loaded() -> bool:
+    return bool(_library.cache_info().currsize)
 
 
 @functools.cache

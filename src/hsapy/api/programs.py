@@ -169,7 +169,7 @@ class LoadedKernel(forms.Launchable):
         assert packed is not None
         keep = code, values, arguments, [each.hold() for each in arguments if isinstance(each, Resource)]
         return forms.Prepared(
-            self.name, packed, keep, (), form if forms.same(values, arguments) and not options else None
+            self.name, packed, keep, (), form if forms.same(values, arguments) and not options else None, values
         )
 
 

@@ -68,6 +68,8 @@ class Event:
                     self._queue._retire(self)
             if self.done:
                 return
+            if timeout is None:
+                library.private("hsapy_look_for_deadlock")()
         raise TimeoutError(f"{self.name} has not finished after {timeout} s")
 
     def wait(self, timeout: float | None = None) -> None:

@@ -12,13 +12,14 @@ from ..compiler.hsail.load import assemble
 @click.command("asm")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="By default, FILE with .brig.")
-def command(file: Path, output: Path | None) -> None:
+@click.option("-g", "with_lines", is_flag=True, help="Keep line numbers, for reports of faults and findings.")
+def command(file: Path, output: Path | None, with_lines: bool) -> None:
     """Assemble HSAIL text to BRIG."""
     output = output or file.with_suffix(".brig")
     try:
         if output.exists() and output.samefile(file):
             raise click.UsageError("The output would replace the input; name another with -o.")
-        _write(output, assemble(file.read_bytes(), click.format_filename(file)))
+        _write(output, assemble(file.read_bytes(), click.format_filename(file), with_lines=with_lines))
     except (HsailError, OSError) as error:
         raise click.ClickException(str(error)) from None
 

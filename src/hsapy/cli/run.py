@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from typing import NoReturn
+import time
+from typing import TextIO
 
 import click
 
@@ -12,6 +13,8 @@ from ..control.agents import topology
 from ..control.agents.targets import TARGETS
 from ..paths import COMMANDS, LIBRARY
 from . import _device_code
+
+_REPORTING_SECONDS = 3  # For the processes that use hsapy to say who waits for what.
 
 
 def _agent_name(name: str) -> str:
@@ -34,10 +37,26 @@ def _agent_name(name: str) -> str:
     "--timeout",
     type=click.FloatRange(0, 2**31, min_open=True),
     metavar="SECONDS",
-    help="Stop the program and its children after this long.",
+    help="After this long, say who waits for what, and stop the program and its children.",
+)
+@click.option("--check", is_flag=True, help="Look for bad accesses, races and divergent barriers in kernels.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Check with this order of waves.  [default: random]")
+@click.option(
+    "--suppress", type=click.Path(exists=True, dir_okay=False), help="Check, but not for what this file lists."
+)
+@click.option(
+    "--json", "findings", type=click.File("w", lazy=False), help="Check, and write the findings to this file."
 )
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="PROGRAM [ARG]...")
-def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, ...]) -> None:
+def command(
+    agents: tuple[str, ...],
+    timeout: float | None,
+    check: bool,
+    seed: int | None,
+    suppress: str | None,
+    findings: TextIO | None,
+    program: tuple[str, ...],
+) -> None:
     """Run PROGRAM with hsapy as its HSA runtime."""
     carried = _device_code.device_code(program[0])
     if not agents and not settings.agents_chosen() and (suited := _device_code.agent_for(carried)):
@@ -56,8 +75,12 @@ def command(agents: tuple[str, ...], timeout: float | None, program: tuple[str, 
     os.environ.setdefault("DEBUG_CLR_LIMIT_BLIT_WG", "65536")
     os.environ["PATH"] = os.pathsep.join((str(COMMANDS), *os.get_exec_path()))
     try:
+        if check or seed is not None or suppress or findings or settings.checking():
+            from ._checking import run_checked
+
+            raise SystemExit(run_checked(lambda: _supervise(program, timeout), seed, suppress, findings))
         if timeout:
-            _supervise(program, timeout)
+            raise SystemExit(_supervise(program, timeout))
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execvp(program[0], program)
@@ -76,16 +99,22 @@ def _prepend(variable: str, entry: str) -> None:
     os.environ[variable] = ":".join(filter(None, (entry, os.environ.get(variable))))
 
 
-def _supervise(program: tuple[str, ...], timeout: float) -> NoReturn:
+def _supervise(program: tuple[str, ...], timeout: float | None) -> int:
+    import contextlib
     import subprocess
 
-    child = subprocess.Popen(program, start_new_session=True)
+    deadline = time.monotonic() + (timeout or float("inf"))
+    if timeout:
+        os.environ[settings.DEADLINE_VARIABLE] = str(int(deadline * 1e9))
+    child = subprocess.Popen(program, start_new_session=bool(timeout), close_fds=False)
+    send = os.killpg if timeout else os.kill
     for forwarded in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
-        signal.signal(forwarded, lambda number, _: os.killpg(child.pid, number))
-    try:
-        status = child.wait(timeout)
-    except subprocess.TimeoutExpired:
+        signal.signal(forwarded, lambda number, _: send(child.pid, number))
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        status = child.wait(timeout and timeout + _REPORTING_SECONDS)
+        if time.monotonic() < deadline:
+            return status if status >= 0 else 128 - status
+    with contextlib.suppress(ProcessLookupError):
         os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
-        raise click.ClickException(f"{program[0]!r} was stopped after {timeout:g} seconds") from None
-    raise SystemExit(status if status >= 0 else 128 - status)
+    child.wait()
+    raise click.ClickException(f"{program[0]!r} was stopped after {timeout:g} seconds")

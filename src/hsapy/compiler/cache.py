@@ -30,12 +30,12 @@ def folder() -> str:
 
 
 def pack(binary: Binary) -> bytes:
-    return marshal.dumps((*binary[:-1], [tuple(site) for site in binary.sites]))
+    return marshal.dumps(tuple(binary._replace(sites=tuple(map(tuple, binary.sites)))))  # type: ignore[arg-type]
 
 
 def unpack(packed: bytes) -> Binary:
-    *fields, sites = marshal.loads(packed)
-    return Binary._make((*fields, tuple(map(Site._make, sites))))
+    binary = Binary._make(marshal.loads(packed))
+    return binary._replace(sites=tuple(map(Site._make, binary.sites)))
 
 
 def load(job: Job) -> Binary | None:
@@ -122,7 +122,7 @@ def _describe(job: Job) -> bytes:
     source = job.source
     # The quick tier's code is the same on every CPU that its routines run on.
     variant = None if job.tier == "quick" else (job.shape, host_cpu())
-    described = ascii((source.language, source.digest, source.kernel, source.target, job.tier, variant))
+    described = ascii((source.language, source.digest, source.kernel, source.target, source.checked, job.tier, variant))
     return described.encode()
 
 

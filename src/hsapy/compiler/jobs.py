@@ -18,6 +18,7 @@ class Source(NamedTuple):
     digest: bytes  # Of `code`, taken once for each code object.
     kernel: str
     target: str  # The agent's ISA, such as "gfx1100" or "hsail".
+    checked: bool = False  # Whether to add the code of `--check`.
 
 
 class Shape(NamedTuple):
@@ -62,3 +63,7 @@ class Binary(NamedTuple):
     fixed_bytes: int
     operations: int  # The size of the IR, from which the cost of optimising is estimated.
     sites: tuple[Site, ...]
+    # For each whole-wave access of global memory: its site, one lane's bytes, and how far the first lanes' addresses
+    # are from `Slice.base`. If they follow each other, none are given.
+    spreads: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
+    packs_partial_groups: bool = True  # If not, `Slice.item` counts by the shape of a full group.

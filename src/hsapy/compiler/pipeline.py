@@ -36,4 +36,9 @@ def compile_kernel(kernel: Kernel, tier: Tier, shape: Shape | None = None) -> Bi
 
 
 def run(job: Job) -> Binary:
-    return compile_kernel(translate(job.source), job.tier, job.shape)
+    kernel = translate(job.source)
+    if job.source.checked:
+        from hsapy.compiler.checks import instrument
+
+        kernel = instrument(kernel, from_machine_code=job.source.language == "amdgpu")
+    return compile_kernel(kernel, job.tier, job.shape)

@@ -1,7 +1,6 @@
 """Puts into words why a queue or a copy failed."""
 
 import json
-import math
 from typing import Any
 
 from ..abi.amd.system import AmdStatus
@@ -10,14 +9,14 @@ from ..abi.hsa.packets import AgentDispatchPacket
 from ..abi.hsa.system import Status
 from ..abi.launch import GROUP_LIMIT, Trap
 from ..abi.records import Cause, Failure
-from ..compiler import service
-from ..compiler.jobs import CompileError, Site
+from . import hangs
 from .calls import serves_concurrently
 from .client import Client, turn
-from .code.linking import LoadedKernel, find_kernel
+from .code.linking import find_kernel
 from .errors import require, tell_user
-from .kernels import job_for, load_errors, shape_of
+from .kernels import load_errors
 from .memory.allocations import TABLE
+from .places import Locator, relation, site_fields, site_lines
 
 _NEAR = 2**30  # An address further than this from every allocation is not said to belong to one.
 
@@ -88,12 +87,12 @@ def describe(failure: Failure) -> dict[str, Any]:
     if loaded:
         lines.append(f"in kernel {loaded.kernel.name}")
     if failure.cause in (Cause.TRAP, Cause.MEMORY_FAULT):
-        group, item = report["group"], report["work_item"] = _position(failure)
-        in_wave = failure.cause == Cause.MEMORY_FAULT and failure.base not in (0, failure.address)
-        lines.append(f"by work-item {item}{' or a later one of its wave' * in_wave}, in work-group {group}")
-        if site := loaded and _site(loaded, failure):
-            report["site"] = site._asdict()
-            lines += _place(site)
+        place = Locator(failure).place()
+        report |= {"group": place.group, "work_item": place.work_item, "site": site_fields(place.site)}
+        doubt = "" if place.exact else " or a later one of its wave"
+        lines += [f"by work-item {place.work_item}{doubt}, in work-group {place.group}", *site_lines(place.site)]
+    if failure.cause == Cause.DEADLOCK:
+        return report | {"message": report["cause"]}
     is_copy = failure.cause in _COPY_CAUSES
     lines.append("in an asynchronous copy" if is_copy else f"packet {failure.packet_id} of queue {failure.queue_id}")
     return report | {"message": "\n  ".join(lines)}
@@ -101,6 +100,8 @@ def describe(failure: Failure) -> dict[str, Any]:
 
 def _cause(failure: Failure) -> str:
     packet = failure.packet
+    if failure.cause == Cause.DEADLOCK:
+        return hangs.verdict
     if failure.cause == Cause.KERNEL and find_kernel(packet.kernel_object) and packet.kernel_object in load_errors:
         return load_errors[packet.kernel_object]
     template = _TRAPS[Trap(failure.trap)] if failure.cause == Cause.TRAP else _CAUSES[failure.cause]
@@ -115,45 +116,4 @@ def _neighbourhood(address: int) -> list[str]:
         block = TABLE.nearest(address)
     if not block or not block.start - _NEAR < address < block.end + _NEAR:
         return []
-    if address < block.start:
-        relation = f"{block.start - address} bytes before"
-    elif address < block.end:
-        relation = f"{address - block.start} bytes into"
-    else:
-        relation = f"{address - block.end} bytes past the end of"
-    return [f"{relation} the allocation of {block.end - block.start} bytes at {block.start:#x}"]
-
-
-def _position(failure: Failure) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The work-group, and the work-item's place in the whole grid."""
-    packet = failure.packet
-    sizes = shape_of(failure.shape).group_size
-    grid = (packet.grid_size_x, packet.grid_size_y, packet.grid_size_z)
-    counts = [math.ceil(grid[axis] / sizes[axis]) if axis < packet.setup & 3 else 1 for axis in range(3)]
-    group, local = _coordinates(failure.group, *counts[:2]), _coordinates(failure.item, *sizes[:2])
-    return group, tuple(number * size + offset for number, size, offset in zip(group, sizes, local, strict=True))
-
-
-def _coordinates(number: int, width: int, height: int) -> tuple[int, int, int]:
-    return number % width, number // width % height, number // width // height
-
-
-def _site(loaded: LoadedKernel, failure: Failure) -> Site | None:
-    try:
-        sites = service.compile(job_for(loaded, bool(failure.optimised), failure.shape)).sites
-    except CompileError:
-        return None
-    if failure.site >= len(sites):
-        return None
-    if loaded.kernel.source.language != "amdgpu":
-        return sites[failure.site]
-    from ..compiler.amdgpu.objects.lines import with_source_line
-
-    return with_source_line(loaded.kernel.source.code, sites[failure.site])
-
-
-def _place(site: Site) -> list[str]:
-    lines = [f"at {site.file or 'line'}:{site.line}{f':{site.column}' * bool(site.column)}"] if site.line else []
-    if site.text:
-        lines.append(f"{site.address:#x}: {site.text}" if site.address else site.text)
-    return lines
+    return [relation(address, block.start, block.size)]

@@ -5,12 +5,14 @@ import os
 
 from .. import settings
 from ..abi import wire
+from ..abi.checks import Mode
 from ..abi.cuda_launch import GPU_SHIFT
 from ..abi.hsa.system import Status
 from ..abi.records import LoadedCode
 from ..compiler import service
 from ..compiler.cpu.quick.library import ROUTINES_PATH
 from ..compiler.jobs import Binary, CompileError, Job, Shape
+from .agents.topology import xnack_enabled
 from .calls import serves_concurrently
 from .client import Client, turn
 from .code.linking import LoadedKernel, find_kernel
@@ -36,7 +38,7 @@ def job_for(loaded: LoadedKernel, optimised: bool, shape_bits: int) -> Job:
         from .nvidia import kernels as nvidia
 
         return nvidia.job_for(loaded, shape_of(shape_bits), shape_bits)
-    source = loaded.kernel.source
+    source = loaded.kernel.source._replace(checked=settings.checking())
     return Job(source, "optimised", shape_of(shape_bits)) if optimised else Job(source, "quick")
 
 
@@ -100,8 +102,16 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
         least_private_bytes=loaded.kernel.least_private_bytes,
         optimised=optimised,
         patience=patience,
+        kernarg_bytes=loaded.kernel.kernarg_bytes,
+        checks=_check_mode(loaded),
     )
     client.write(result, bytes(code))
+
+
+def _check_mode(loaded: LoadedKernel) -> Mode:
+    if not settings.checking():
+        return Mode.OFF
+    return Mode.DISCRETE if loaded.kernel.source.language == "amdgpu" and not xnack_enabled() else Mode.SHARED_MEMORY
 
 
 def _map_routines(client: Client) -> int:

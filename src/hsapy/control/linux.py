@@ -10,6 +10,8 @@ _NUMBERS = {  # On x86-64, and in the generic table of later architectures.
     "fcntl": (72, 25),
     "fstat": (5, 80),
     "ftruncate": (77, 46),
+    "futex": (202, 98),
+    "gettid": (186, 178),
     "getpid": (39, 172),
     "madvise": (28, 233),
     "memfd_create": (319, 279),

@@ -5,12 +5,16 @@ from ..abi.hsa.system import Status
 from .agents import topology
 from .calls import serves
 from .client import Client
-from .errors import require
+from .errors import HsaError, require
 
 
 @serves
 def hsapy_describe_system(client: Client) -> None:
     client.helper("core_set_workers", settings.threads(), settings.usable_cores())
+    if deadline := settings.deadline():
+        client.helper("core_watch_deadline", deadline)
+    if settings.checking() and not client.helper("core_open_shadows", settings.seed()) & 0xFF:
+        raise HsaError(Status.ERROR_OUT_OF_RESOURCES, "checks need 24 TiB of address space; is `ulimit -v` set?")
     if gpu := topology.real_gpu():
         from .nvidia import driver
 

@@ -37,6 +37,8 @@ FAMILIES = (
     "images.creation",
     "images.transfers",
     "faults",
+    "hangs",
+    "checks.findings",
 )
 
 _ready: dict[str, Handler] = {}  # Only the handlers of modules that are wholly imported.

@@ -17,6 +17,10 @@ def hsa_init(client: Client) -> None:
     try:
         settings.check()
         topology.agents()
+        if settings.checking():
+            from .checks.ledger import read_suppressions
+
+            read_suppressions()
     except settings.SettingError as error:
         raise HsaError(Status.ERROR, str(error)) from error
 

@@ -18,6 +18,7 @@ from .jobs import Job, cancel_job
 from .lists import Link, List, append, unlink
 from .memory import core_allocate
 from .queue_state import outwait_jobs
+from .shadows import note_written, shadows
 from .signals import Signal, drop_signal, hold_signal
 from .tasks import Task
 from .threads import core_timestamp
@@ -96,6 +97,8 @@ def move_bytes(transfer: Transfer, first: u64, end: u64) -> u32:
             memmove(to, source, size)
         else:
             wmemset(to, transfer.pattern, size // 4)
+        if shadows.shades:
+            note_written(word(to), size)
         first += size
     return error or await_gpu_moves() if transfer.on_gpu else 0
 

@@ -4,6 +4,7 @@ from typing import Final
 
 from ..abi.amd.system import AmdStatus
 from ..abi.cuda_launch import GPU_SHIFT, MOST_PRIVATE_BYTES, PRIVATE_SHIFT, RESIDENT_SHIFT, SMALL_GROUPS
+from ..abi.checks import Mode
 from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
@@ -12,6 +13,7 @@ from ..abi.records import Cause, Failure, LoadedCode
 from .agents import Agent
 from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blank, free, memcpy, memset, raw, sizeof
 from .c import u32, u64, word
+from .checked_groups import CheckedDispatch, begin_checks, end_checks
 from .failures import fail, note_fault
 from .groups import run_groups
 from .guards import FAULTED
@@ -22,6 +24,7 @@ from .lists import Link, List, append, take
 from .memory import core_allocate, round_up
 from .queue_state import Queue, is_profiled, resume_queue, ring_again
 from .signals import Signal, drop_signal, hold_signal, is_signal
+from .suspicions import serve_check
 from .tasks import Task
 from .threads import NEVER, core_timestamp
 from .watches import Watch, aim, check_signals, complete_timed, lock, notify, start_watch, stop_watch, unlock
@@ -43,9 +46,15 @@ class Dispatch(Struct):
     loading: Inline[Watch]
     number: u64
     began: int
+    checked: Inline[CheckedDispatch]
+
+
+class KernelClock(Struct):
+    read_at: int  # A kernel that reads the time may be in a wait that will time out.
 
 
 spare_dispatches = blank(List)
+kernel_clock = blank(KernelClock)
 
 
 def read_geometry(packet: KernelDispatchPacket, launch: Launch) -> None:
@@ -134,6 +143,8 @@ def begin_dispatch(loading: Watch) -> None:
     if dispatch.variant.code:
         dispatch.launch.symbols = dispatch.variant.code.symbols
         dispatch.launch.private_bytes = max(dispatch.launch.private_bytes, dispatch.variant.code.least_private_bytes)
+        if dispatch.variant.code.checks:
+            check_dispatch(dispatch)
         dispatch.agent.start(dispatch.job)
         return
     failure = blank(Failure)
@@ -141,6 +152,13 @@ def begin_dispatch(loading: Watch) -> None:
     failure.cause = Cause.KERNEL
     failure.status = dispatch.variant.status
     fail(dispatch.queue, failure)
+
+
+def check_dispatch(dispatch: Dispatch) -> None:
+    """Python hands kernels its own arrays, so its queues may reach the host's memory."""
+    mode: u32 = Mode.SHARED_MEMORY if dispatch.queue.keeps_report else dispatch.variant.code.checks
+    begin_checks(dispatch.checked, mode, dispatch.job.total, dispatch.variant.shape)
+    dispatch.launch.checks = word(dispatch.checked)
 
 
 def set_up_job(dispatch: Dispatch) -> None:
@@ -189,9 +207,13 @@ def next_unit(queue: Queue) -> u32:
     return unit
 
 
-def serve_kernel(task: Task, service: u32, first: u64, _: u64) -> u64:
+def serve_kernel(task: Task, service: u32, first: u64, second: u64) -> u64:
     atomic_swap(address(task.guard.exposed), 0)
-    result = answer_service(service, first)
+    result: u64 = 0
+    if service == Service.CHECK:
+        serve_check(task, first, second)
+    else:
+        result = answer_service(service, first)
     atomic_swap(address(task.guard.exposed), 1)
     return result
 
@@ -201,7 +223,7 @@ def answer_service(service: u32, first: u64) -> u64:
     result = 0
     signal = at(Signal, first)
     if service == Service.CLOCK:
-        result = core_timestamp()
+        result = kernel_clock.read_at = core_timestamp()
     elif service == Service.INTERRUPT:
         lock()
         check_signals(False)  # Device libraries pass on only some bits of the event's number.
@@ -227,14 +249,19 @@ def name_dispatch(failure: Failure, dispatch: Dispatch) -> None:
     failure.shape = dispatch.variant.shape
 
 
-def fail_dispatch(dispatch: Dispatch, task: Task, outcome: u32) -> None:
-    failure = blank(Failure)
-    name_dispatch(failure, dispatch)
+def locate_task(failure: Failure, task: Task) -> None:
     failure.optimised = task.code.optimised
     failure.group = task.slice.next
     failure.site = task.slice.site
     failure.item = task.slice.item
     failure.base = task.slice.base
+    memcpy(failure.addresses, task.slice.addresses, 4 * 64)
+
+
+def fail_dispatch(dispatch: Dispatch, task: Task, outcome: u32) -> None:
+    failure = blank(Failure)
+    name_dispatch(failure, dispatch)
+    locate_task(failure, task)
     if outcome == FAULTED:
         failure.cause = Cause.MEMORY_FAULT
         note_fault(failure, task.guard)
@@ -260,6 +287,7 @@ def end_dispatch(job: Job) -> None:
     if not job.cancelled:
         complete_timed(dispatch.job.completion, dispatch.began)
     stop_watch(dispatch.loading)
+    end_checks(dispatch.checked)
     remember_end(dispatch.number)
     drop_signal(dispatch.job.completion)
     drop_variant(dispatch.variant)

@@ -4,7 +4,8 @@ from typing import Final
 
 from ..abi.launch import GROUP_LIMIT, SLACK, Launch, Outcome
 from ..abi.records import LoadedCode
-from .c import array_at, sched_yield, u32, u64
+from .c import array_at, raw, sched_yield, u32, u64, word
+from .checked_groups import prepare_checks, run_checked_groups
 from .guards import INTERRUPTED, run_guarded
 from .jobs import CHUNK_TIME
 from .memory import CACHE_LINE, round_up
@@ -19,7 +20,7 @@ WATCHED_TURNS: Final = 4  # A group may leave one barrier, reach the next and re
 def run_groups(launch: Launch, task: Task, code: LoadedCode, scratch_limit: u64) -> u32:
     if not task.slice.resuming:
         task.code = code
-        if not lay_out_memory(launch, task):
+        if not lay_out_memory(launch, task) or (code.checks and not prepare_checks(launch, task)):
             return NO_MEMORY
         task.oversized = task.memory_bytes > scratch_limit
     outcome = Outcome.YIELDED if task.slice.resuming else enter_kernel(launch, task)
@@ -53,7 +54,8 @@ def lay_out_memory(launch: Launch, task: Task) -> bool:
 
 
 def enter_kernel(launch: Launch, task: Task) -> u32:
-    outcome = run_guarded(task.guard, task.code.entry, launch, task.slice)
+    entry: u64 = word(raw(run_checked_groups)) if task.code.checks else task.code.entry
+    outcome = run_guarded(task.guard, entry, launch, task.slice)
     task.slice.resuming = outcome == Outcome.YIELDED
     return outcome
 

@@ -13,6 +13,7 @@ from .dispatches import spare_dispatches
 from .failures import EventHandlers, event_handlers
 from .guards import open_guards
 from .handlers import Handlers, forget_handlers, handlers
+from .hangs import Hangs, hangs
 from .history import History, forget_history, history, open_history
 from .jobs import Backlog, backlog
 from .kernels import Variants, variants
@@ -135,6 +136,7 @@ def after_fork_in_child() -> None:
     memset(spare_tasks, 0, sizeof(List))
     memset(spare_dispatches, 0, sizeof(List))
     memset(queues, 0, sizeof(Queues))
+    memset(hangs, 0, sizeof(Hangs))
     memset(history, 0, sizeof(History))
     memset(variants, 0, sizeof(Variants))
     memset(copies, 0, sizeof(Copies))

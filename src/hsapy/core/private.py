@@ -9,6 +9,7 @@ from .bridge import request
 from .c import NULL, Array, Inline, Struct, array_at, at, atomic_release, blank, memcpy, nth, raw, sizeof, u32, u64
 from .c import word
 from .guests import work_while_waiting
+from .hangs import look_for_deadlock
 from .lifecycle import is_initialised
 from .queue_state import Queue, check_queue, is_queue
 from .queues import hsa_queue_add_write_index, hsa_queue_load_read_index
@@ -62,6 +63,7 @@ def hsapy_wait(queue: Queue, signal: Signal, timeout: u64) -> u32:
     aim(failed, at(Signal, queue.public.queue_inactive_signal), SignalCondition.NE, 0)
     work_while_waiting(done, timeout)
     if not await_watches(pair.watches, 2, 1, timeout, WaitState.BLOCKED):
+        look_for_deadlock()  # The caller will come back for as long as it takes.
         return Status.INFO_BREAK
     return Status.SUCCESS if done.met else failed.seen
 

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from ..abi.checks import GROUP_SHADOW_BYTES, GROUP_SHADOW_OFFSET
 from ..abi.launch import Slice
 from ..abi.records import LoadedCode
 from .c import Inline, Struct, at, blank, free, munmap, raw, sizeof, u64
@@ -21,6 +22,7 @@ class Task(Struct):
     code: LoadedCode
     memory: u64
     memory_bytes: u64
+    checks: u64  # A `CheckedGroup` and its shadow memory, once it has run checked code.
     oversized: bool  # It is above its agent's scratch limit, and so is not kept.
     idle: bool  # When it last ran, it only waited.
 
@@ -49,6 +51,8 @@ def retire_task(task: Task) -> None:
 def free_task(task: Task) -> None:
     unlink(task.link)
     free_task_memory(task)
+    if task.checks:
+        munmap(raw(task.checks), GROUP_SHADOW_OFFSET + GROUP_SHADOW_BYTES)
     free(task)
 
 

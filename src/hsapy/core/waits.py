@@ -9,6 +9,8 @@ from .c import NULL, Array, Inline, Struct, address, array_at, at, atomic_load, 
 from .c import u64, word
 from .cuda_progress import help_follower, rouse_follower
 from .guests import work_while_waiting
+from .hangs import DEADLOCK_PATIENCE, Sleeper, enlist_sleeper, look_for_deadlock
+from .lists import unlink
 from .memory import Slab, core_allocate, is_taken_slot, open_slab, return_slot, slab_slot, take_slot
 from .signals import Signal, is_signal
 from .threads import MICROSECOND, MILLISECOND, NEVER, core_timestamp, deadline_after, sleep_while
@@ -68,7 +70,9 @@ def poll_wait(wait: Wait) -> bool:
 
 
 def sleep_through(wait: Wait, deadline: int) -> bool:
+    sleeper = blank(Sleeper)
     lock()
+    enlist_sleeper(sleeper, wait.watches, wait.count, deadline == NEVER)
     for index in range(wait.count):
         watch = nth(wait.watches, index)
         if not watch.met and is_signal(watch.signal):
@@ -76,9 +80,15 @@ def sleep_through(wait: Wait, deadline: int) -> bool:
     distrust_estimates()
     rouse_follower()
     unlock()
+    began = core_timestamp()
     while not atomic_load(address(wait.woken)) and core_timestamp() < deadline:
-        sleep_while(address(wait.woken), 0, deadline)
+        waited = core_timestamp() - began
+        if deadline == NEVER and waited >= DEADLOCK_PATIENCE:
+            look_for_deadlock()
+        next_look = began + waited + max(waited // 4, DEADLOCK_PATIENCE)
+        sleep_while(address(wait.woken), 0, next_look if deadline == NEVER else deadline)
     lock()
+    unlink(sleeper.link)
     for index in range(wait.count):
         stop_watch(nth(wait.watches, index))
     unlock()

@@ -16,6 +16,7 @@ from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_ke
 
 IDLE_SPIN_TIME: Final = 100 * MICROSECOND
 ALOOF_TIME: Final = 30 * MICROSECOND
+HANDLER_CHECK_TIME: Final = 50 * MICROSECOND  # Less than a test framework takes from one test to the next.
 SCRATCH_KEEP_TIME: Final = SECOND
 TURNS_BEFORE_YIELDING: Final = 128
 TURNS_BETWEEN_YIELDS: Final = 32
@@ -26,6 +27,7 @@ class Worker(Struct):
     link: Inline[Link]  # Among the sleepers or the busy.
     woken: u32
     job: Job
+    task: Task
     brief: bool  # Its chunk should end so soon that it still counts as free.
     settled: bool  # It has stopped counting as free.
     now: int  # The last time that it read.
@@ -158,6 +160,7 @@ def attend(worker: Worker) -> None:
 
 def run_chunk(worker: Worker, job: Job, task: Task) -> None:
     worker.job = job
+    worker.task = task
     worker.brief = True
     run_due_actions()
     if not is_brief(job):
@@ -172,7 +175,7 @@ def run_task(worker: Worker, job: Job, task: Task) -> None:
     worker.guard.doomed = False
     task.guard = worker.guard
     append(workers.busy, worker.link, worker)
-    if worker.now - workers.handlers_checked_at > MILLISECOND:
+    if worker.now - workers.handlers_checked_at > HANDLER_CHECK_TIME:
         workers.handlers_checked_at = worker.now
         install_handlers()
     wakes_others = watching.wake_ups.count

@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("hsapy").addoption(
+    group = parser.getgroup("hsapy")
+    group.addoption("--hsapy-check", action="store_true", help="check kernels, in child processes too")
+    group.addoption("--hsapy-seed", type=int, metavar="N", help="the order of checked waves (default: random)")
+    group.addoption("--hsapy-suppress", metavar="FILE", help="findings to leave out")
+    group.addoption(
         "--hsapy-agent",
         action="append",
         metavar="NAME",
@@ -24,6 +28,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if names := config.getoption("hsapy_agent"):
         os.environ["HSAPY_AGENTS"] = ",".join(names)
+    if config.getoption("hsapy_check"):
+        from hsapy.tools.pytest_checks import Checks
+
+        config.pluginmanager.register(Checks(config))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

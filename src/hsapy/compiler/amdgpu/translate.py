@@ -32,6 +32,7 @@ def translate(source: Source) -> Kernel:
     except CodeObjectError as error:
         raise CompileError(f"kernel {source.kernel}: {error}") from None
     kernel = Kernel(symbol.name.removesuffix(".kd"), wave_size=descriptor.wave_lanes, form="wave")
+    kernel.checked = source.checked
     _Translator(Wave(kernel, program, descriptor)).run()
     prune(kernel)
     return kernel

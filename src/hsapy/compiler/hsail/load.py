@@ -14,19 +14,24 @@ from hsapy.compiler.hsail.validate import validate
 _CONTEXT = 100  # characters shown on each side of the caret
 
 
-def assemble(source: str | bytes, filename: str = "<hsail>") -> bytes:
+def assemble(source: str | bytes, filename: str = "<hsail>", *, with_lines: bool = False) -> bytes:
     """HSAIL text to bare BRIG."""
     from hsapy.compiler.hsail.brig.writer import write_module
 
-    return write_module(load_module(source, filename))
+    return write_module(load_module(source, filename, with_lines=with_lines))
 
 
-def load_module(contents: str | bytes, filename: str = "<hsail>") -> Module:
-    if isinstance(contents, str):
-        return _load_text(contents, filename)
-    if is_brig(contents):
+def load_module(contents: str | bytes, filename: str = "<hsail>", *, with_lines: bool = False) -> Module:
+    """`with_lines` gives text that has no `loc` directives its own lines, for reports."""
+    if isinstance(contents, bytes) and is_brig(contents):
         return _load_brig(contents, filename)
-    return _load_text(contents.decode("utf-8-sig", errors="surrogateescape"), filename)
+    source = contents if isinstance(contents, str) else contents.decode("utf-8-sig", errors="surrogateescape")
+    module = _load_text(source, filename)
+    if with_lines:
+        from hsapy.compiler.hsail.text.lines import add_lines
+
+        add_lines(module, source, filename)
+    return module
 
 
 def _load_brig(data: bytes, filename: str) -> Module:

@@ -103,6 +103,7 @@ class Kernel:
         self.name = name
         self.wave_size = wave_size
         self.form = form
+        self.checked = False  # Whether the passes of `hsapy.compiler.checks` will follow.
         self.blocks = [Block()]
         self.sites = [Site()]
 

@@ -1,9 +1,11 @@
 """The memory that the runtime has given the client, and what each agent has left."""
 
+from ... import settings
 from ...abi.amd.pools import PointerType
 from ...abi.hsa.system import Status
 from ..agents.topology import Agent, Pool, agents, real_gpu
 from ..calls import on_shut_down
+from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import PAGE, round_up
@@ -61,6 +63,7 @@ class Allocation(Block):
 
 TABLE: RangeTable[Block] = RangeTable()
 _space = AddressSpace()
+CHECKING = settings.checking()
 
 
 def charge(pool: Pool, size: int) -> None:
@@ -84,6 +87,8 @@ def allocate(client: Client, pool: Pool, size: int, alignment: int = PAGE) -> Al
         raise
     allocation = Allocation(start, size, pool, mapping)
     TABLE.add(allocation)
+    if CHECKING:
+        shading.shade_allocation(client, allocation)
     if pool.is_system and real_gpu():
         try:
             allocation.pin_for_gpu(client)
@@ -117,8 +122,15 @@ def free(client: Client, allocation: Allocation) -> None:
     if allocation.file is not None:  # Other processes keep the contents.
         map_zeros(client, round_up(allocation.size, PAGE), at=allocation.start, replace=True)
         client.syscall("close", allocation.file)
-    if allocation.mapping:
-        _space.give_back(client, allocation.start, allocation.size, allocation.mapping)
+    if mapping := allocation.mapping:
+
+        def release(client: Client) -> None:
+            _space.give_back(client, allocation.start, allocation.size, mapping)
+
+        if CHECKING:
+            shading.quarantine.add(client, shading.Freed(allocation.start, allocation.size, release))
+        else:
+            release(client)
     refund(allocation.pool, allocation.size)
 
 
@@ -134,6 +146,7 @@ def _free_everything(client: Client) -> None:
         if isinstance(block, Allocation) and block.file is not None:
             client.syscall("close", block.file)
     TABLE.clear()
+    shading.quarantine.forget()
     _space.clear(client)
     for agent in agents():
         agent.memory_used = 0

@@ -1,14 +1,16 @@
 """What is known of a pointer: who may reach it, whether it is locked, and who wants to hear when it is freed."""
 
 from ...abi.amd.pools import PointerInfo, PointerType
+from ...abi.checks import Shade
 from ...abi.hsa.system import AccessPermission, Status
 from ..agents.topology import Agent, Pool, agents, host, real_gpu
 from ..answers import u32, u64
 from ..calls import Address, Signed, Size, on_shut_down, serves
+from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import MS_ASYNC, PAGE
-from .allocations import TABLE, Block, allocation_at
+from .allocations import CHECKING, TABLE, Block, allocation_at
 
 
 class Lock(Block):
@@ -86,7 +88,10 @@ def hsa_amd_memory_unlock(client: Client, pointer: int) -> None:
 
 def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) -> None:
     if locks := table.get(pointer):
-        locks.pop().unpin(client)
+        lock = locks.pop()
+        if CHECKING:
+            shading.shade(client, lock.start, lock.size, 0, kept=0xFF ^ Shade.REACHABLE)
+        lock.unpin(client)
         if not locks:
             del table[pointer]
 
@@ -94,7 +99,7 @@ def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) 
 @serves
 def hsapy_describe_pointer(client: Client, pointer: int, result: int) -> None:
     """The core answers `hsa_amd_pointer_info` from this, for all of the range, until some other call comes."""
-    block = _find_block(pointer)
+    block = find_block(pointer)
     if isinstance(block, Lock) or (_locks and not block):
         start, end = pointer, pointer + 1
     else:
@@ -104,7 +109,7 @@ def hsapy_describe_pointer(client: Client, pointer: int, result: int) -> None:
 
 @serves
 def hsapy_list_pointer_agents(client: Client, pointer: int, allocate: int, count: int, accessible: int) -> None:
-    if block := _find_block(pointer):
+    if block := find_block(pointer):
         handles = [agent.handle for agent in block.agents_with_access()]
         array = client.call(allocate, 8 * len(handles))
         require(array, Status.ERROR_OUT_OF_RESOURCES)
@@ -143,7 +148,7 @@ def _unlock_everything(client: Client) -> None:
             _release_latest(client, table, next(iter(table)))
 
 
-def _find_block(pointer: int) -> Block | None:
+def find_block(pointer: int) -> Block | None:
     if block := TABLE.containing(pointer):
         return block
     if pointer in _locks:
@@ -152,7 +157,7 @@ def _find_block(pointer: int) -> Block | None:
 
 
 def _known_block(pointer: int) -> Block:
-    block = _find_block(pointer)
+    block = find_block(pointer)
     if not block:
         raise HsaError(Status.ERROR_INVALID_ARGUMENT)
     return block

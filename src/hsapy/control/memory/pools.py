@@ -16,6 +16,7 @@ from ...abi.hsa.system import Status
 from ..agents.topology import Agent, Pool, agents
 from ..answers import flags, reply, u32, u64
 from ..calls import Address, Size, serves
+from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import PAGE
@@ -99,10 +100,17 @@ def hsa_amd_agent_memory_pool_get_info(
     reply(client, answers, attribute, value)
 
 
+def _allocate(client: Client, pool: Pool, size: int) -> allocations.Allocation:
+    allocation = allocations.allocate(client, pool, size)
+    if allocations.CHECKING and not pool.is_system and allocation.mapping:
+        shading.mark_unwritten(client, allocation)
+    return allocation
+
+
 @serves
 def hsa_memory_allocate(client: Client, region: int, size: Size, result: Address) -> None:
     pool = Pool.find(region, Status.ERROR_INVALID_REGION)
-    allocation = allocations.allocate(client, pool, size)
+    allocation = _allocate(client, pool, size)
     if pool.is_system:
         allocation.admit(client, agents())
     client.write_word(result, allocation.start)
@@ -112,7 +120,7 @@ def hsa_memory_allocate(client: Client, region: int, size: Size, result: Address
 def hsa_amd_memory_pool_allocate(client: Client, pool: Pool, size: Size, flags: int, result: Address) -> None:
     if flags & MemoryPoolFlag.CONTIGUOUS_FLAG and size > PAGE:
         raise HsaError(Status.ERROR_OUT_OF_RESOURCES, "a process cannot get more than a page of contiguous memory")
-    client.write_word(result, allocations.allocate(client, pool, size).start)
+    client.write_word(result, _allocate(client, pool, size).start)
 
 
 @serves

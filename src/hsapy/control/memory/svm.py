@@ -71,6 +71,11 @@ def _forget_attributes(client: Client) -> None:
     _runs.clear()
 
 
+def run_at(address: int) -> Run | None:
+    """Pages that have been given an attribute."""
+    return next(filter(None, (table.containing(address) for table in _runs.values())), None)
+
+
 def _signal_after(client: Client, count: int, dependencies: int, completion: int) -> None:
     """An empty copy waits for the dependencies and then signals."""
     if completion:

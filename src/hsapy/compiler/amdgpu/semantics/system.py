@@ -38,6 +38,8 @@ _FLOAT_MODE = ROUNDING | DENORMALS | DX10_CLAMP | IEEE | F16_OVERFLOW
 
 @handles("s_barrier")
 def _barrier(w: Wave, _: Instruction) -> None:
+    if w.kernel.checked:
+        w.service(Service.CHECK, mask=w.lanes())  # Tells the checks which lanes are here.
     w.barrier()
 
 

@@ -14,7 +14,7 @@ from hsapy.compiler.ir import Kernel
 from hsapy.compiler.jobs import Binary, Shape
 from hsapy.compiler.passes.facts import Facts
 from hsapy.compiler.passes.flow import Flow
-from hsapy.compiler.passes.layout import Layout, lanes_communicate, lay_out, place_work_items
+from hsapy.compiler.passes.layout import lanes_communicate, lay_out, place_work_items
 from hsapy.compiler.passes.optimise import Observer, ignore, optimise, simplify
 from hsapy.compiler.passes.uniformity import mark_uniform
 
@@ -26,18 +26,20 @@ def compile_kernel(
 ) -> Binary:
     """`lanes` overrides the width of a kernel whose lanes do not communicate. The kernel is used up."""
     sites, size = tuple(kernel.sites), kernel.size()
-    text, layout, wave_bytes = _emit(kernel, shape, cpu, lanes, observe)
+    text, entry, packs = _emit(kernel, shape, cpu, lanes, observe)
     image = llvm.compile_image(text, cpu, _PASSES)
-    return Binary("optimised", image.code, image.symbols["entry"], layout.lanes, wave_bytes, 0, size, sites)
+    start, spreads = image.symbols["entry"], tuple(entry.body.memory.spreads)
+    return Binary("optimised", image.code, start, entry.layout.lanes, entry.wave_bytes, 0, size, sites, spreads, packs)
 
 
 def llvm_text(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None) -> str:
     return llvm.optimised_text(_emit(kernel, shape, cpu, lanes, ignore)[0], cpu, _PASSES)
 
 
-def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer) -> tuple[str, Layout, int]:
+def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer) -> tuple[str, Entry, bool]:
+    """Also gives whether lanes communicate."""
     machine, kernel = MACHINES[cpu], optimise(kernel, shape, observe)
-    if lanes_communicate(kernel):
+    if communicate := lanes_communicate(kernel):
         lanes = kernel.wave_size
     else:
         lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, machine)
@@ -59,4 +61,4 @@ def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Ob
         *(routine.define(name, machine.convention, "#0") for routine, name in body.fallback.routines.items()),
         f'attributes #0 = {{ nounwind noinline "target-features"="{machine.features}" }}',
     ]
-    return "\n".join(lines), layout, entry.wave_bytes
+    return "\n".join(lines), entry, communicate

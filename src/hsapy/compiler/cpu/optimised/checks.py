@@ -184,6 +184,10 @@ class Checks:
         if guess is Guess.NO_WRAP:
             pattern, sign = self._pattern(a), "s" if value.operation is ar.SEXT else "u"
             answers += [self._no_wrap(code, a, pattern, row, sign) for row in self.values.rows_of(pattern)]
+        elif guess is Guess.SAME_TOP:
+            for row in self.values.rows_of(pattern := self._pattern(a)):
+                differing = code.let("xor i64 {}, {}".format(*self._ends(code, a, pattern, row)))
+                answers.append(code.let(f"icmp ule i64 {differing}, {value.args[1].attribute}"))
         elif guess is Guess.ALIGNED:
             pattern = self._pattern(a)
             for row in self.values.rows_of(pattern):

@@ -24,6 +24,7 @@ class Entry:
         self.suspends = bool(body.resumptions)
         self.pauses = any(block.values[-1].operation is op.PAUSE for block in body.resumptions)
         self.wave_bytes = body.frames.size + -body.frames.size % 64 if self.suspends else 0
+        self.rotates = any(value.attribute == ("checks", 0) for block in body.blocks for value in block.values)
         self.code = body.forms.new_section(None)
 
     def lines(self, before_return: str) -> list[str]:
@@ -100,14 +101,15 @@ class Entry:
         code.lines += [
             "br label %next_wave",
             "next_wave:",
-            "%wave = phi i32 [0, %round], [%following_wave, %wave_done]",
+            "%turn = phi i32 [0, %round], [%following_turn, %wave_done]",
         ]
+        self._choose_wave()
         self._enter_wave()
         code.lines += self.body.lines()
         self._leave_wave()
         code.label("%wave_done")
-        code.do("%following_wave = add nuw nsw i32 %wave, 1")
-        code.branch(code.let(f"icmp ult i32 %following_wave, {self.layout.waves}"), "%next_wave", "%round_done")
+        code.do("%following_turn = add nuw nsw i32 %turn, 1")
+        code.branch(code.let(f"icmp ult i32 %following_turn, {self.layout.waves}"), "%next_wave", "%round_done")
         code.label("%round_done")
         code.branch(self._is_set("%pause_seen.slot"), "%yielded", "%all_arrived")
         code.label("%all_arrived")
@@ -116,6 +118,13 @@ class Entry:
         if self.pauses:
             self._mask_states(_HELD - 1)
         code.do("br label %round")
+
+    def _choose_wave(self) -> None:
+        code, wave = self.code, "%turn"
+        if self.rotates:
+            ahead = code.let(f"add i32 %turn, {fields.launch(code, 'first_wave')}")
+            wave = code.let(f"urem i32 {ahead}, {self.layout.waves}")
+        code.do(f"%wave = add i32 {wave}, 0")
 
     def _enter_wave(self) -> None:
         code, wave = self.code, self.code.let("zext i32 %wave to i64")

@@ -29,11 +29,15 @@ class Memory:
         self.prefetcher = prefetcher
         self.indexed = IndexedLoads(fallback)
         self.records = Records(checks.values)
+        self.spreads: list[tuple[int, int, tuple[int, ...]]] = []  # See `Binary`.
 
     def access(self, code: Section, holder: Value, bundle: Bundle) -> None:
         """The holder is the member at whose place this happens."""
         first, forms = bundle.members[0], self.values.forms
         pattern = self.strides.likely(bundle.root)
+        if bundle.root.bits == 64:
+            known = pattern.offsets[: self.values.lanes // len(self.values.rows_of(pattern))] if pattern else ()
+            self.spreads.append((first.site, bundle.size, known))
         if first.operation is op.LOAD and self.strides.uniform(first):
             forms.define(code, Form(first, Aspect.FIRST), self._load_scalar(code, bundle))
         elif pattern and self._is_records(bundle, pattern):

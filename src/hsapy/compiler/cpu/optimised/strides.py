@@ -42,6 +42,7 @@ class Guess(Enum):
 
     NOTHING = auto()
     NO_WRAP = auto()  # The lanes of an operand that is being extended lie on one side of its wrap-around.
+    SAME_TOP = auto()  # The lanes agree in the upper bits of an address, which a mask takes off.
     ALIGNED = auto()  # The operands' first lanes have no bits in common with the offsets.
     SAME_CHOICE = auto()  # All lanes of a select choose alike.
     FIRST_CHOICE = auto()  # All lanes of a select, min or max choose its first alternative,
@@ -213,6 +214,8 @@ class Strides:
             return operands[0]._replace(alignment=min(operands[0].alignment, 32)), Guess.NO_WRAP
         if value.operation in (ar.UMIN, ar.UMAX, ar.SMIN, ar.SMAX):
             return self._guess_choice(value) if any(operand.flat for operand in operands) else None
+        if value.operation is ar.AND and _keeps_low_half(value.args[1]):
+            return operands[0], Guess.SAME_TOP
         if value.operation in (ar.AND, ar.XOR, ar.LSHR, ar.ASHR) and value.args[1].operation is op.CONSTANT:
             aligned = operands[0]._replace(alignment=operands[0].span_bits)
             if aligned.alignment < value.bits and (pattern := self._apply(value, [aligned, operands[1]])):
@@ -239,6 +242,10 @@ class Strides:
             return False
         a, b = map(self.likely, mask.args)
         return bool(a and b and (self.in_rows(a).flat or self.in_rows(b).flat))
+
+
+def _keeps_low_half(mask: Value) -> bool:
+    return mask.operation is op.CONSTANT and mask.attribute > ones(32) and not mask.attribute & (mask.attribute + 1)
 
 
 def _trailing_zeros(number: int) -> int:

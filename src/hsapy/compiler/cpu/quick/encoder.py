@@ -29,7 +29,8 @@ def compile_kernel(kernel: Kernel) -> Binary:
     wave_bytes = len(constants) + encoder.slots.frame_bytes()
     image = bytes(Header(kernel.wave_size, wave_bytes, len(constants))) + constants + array("i", code).tobytes()
     entry = routine_offsets()["entry"]
-    return Binary("quick", image, entry, kernel.wave_size, wave_bytes, FIXED_BYTES, kernel.size(), tuple(kernel.sites))
+    sites, spreads = tuple(kernel.sites), tuple(encoder.spreads)
+    return Binary("quick", image, entry, kernel.wave_size, wave_bytes, FIXED_BYTES, kernel.size(), sites, spreads)
 
 
 @functools.cache
@@ -55,6 +56,7 @@ class _Encoder:
         self.slots = Slots(lanes)
         self.places: dict[Value | Variable, int] = {}
         self.code: list[int] = []
+        self.spreads: list[tuple[int, int, tuple[int, ...]]] = []
         self.borrowed: list[tuple[int, int]] = []  # The kinds and slots that are free after this instruction.
 
     def encode(self, block: Block) -> list[int]:
@@ -150,9 +152,10 @@ class _Encoder:
     def _masked(self, value: Value) -> list[int]:
         *operands, mask = value.args
         uniform = value.uniform and value.operation is op.LOAD
-        name = masked_name(
-            value.operation, value.attribute, value.bits or operands[1].bits, self.lanes, uniform=uniform
-        )
+        bits = value.bits or operands[1].bits
+        name = masked_name(value.operation, value.attribute, bits, self.lanes, uniform=uniform)
+        if not uniform and operands[0].bits == 64:
+            self.spreads.append((value.site, bits // 8, ()))
         places = [self.places[operands[0]]] if uniform else map(self._vector, operands)
         return [_routine(name), *places, self.places[mask], value.site]
 

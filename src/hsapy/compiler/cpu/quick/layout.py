@@ -31,7 +31,7 @@ class Frame(Structure):
         ("private_memory", c_uint64),
         ("stop", c_uint32),
         ("first_item", c_uint32),
-        ("turns", c_uint32),  # Counts the pauses that were not forced.
+        ("turns", c_uint32),  # Pauses since the last suspension, so that a wave that only waits does not change.
         ("group_size", c_uint32 * 3),  # Of this group, which may be partial.
     )
 

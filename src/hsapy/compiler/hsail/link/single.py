@@ -13,7 +13,7 @@ from hsapy.compiler.jobs import CompileError
 def finalize_file(data: bytes, filename: str, isa: str, wave_size: int) -> tuple[Finalized, bytes]:
     """From HSAIL text or BRIG, the finalized program and its serialized form."""
     try:
-        module = load_module(data, filename)
+        module = load_module(data, filename, with_lines=True)
         program = Program(module.profile)
         program.add(module)
         options = Options(isa, wave_size, module.profile)

@@ -32,8 +32,8 @@ def routines() -> Iterator[str]:
         (),
         f"""{read("%before", Frame, "turns")}
             %turns = add i32 %before, 1
-            {write(Frame, "turns", "%turns")}
             %phase = urem i32 %turns, {PATIENCE}
+            {write(Frame, "turns", "%phase")}
             %due = icmp eq i32 %phase, 0
             br i1 %due, label %pause, label %onward
         pause:

@@ -110,9 +110,14 @@ def _start_group() -> str:
         {read("%private_bytes", Launch, "private_bytes")}
         %private_bytes.wide = zext i32 %private_bytes to i64
         %private_stride = mul i64 %private_bytes.wide, %lanes
+        {read("%wished", Launch, "first_wave")}
+        %wished.wide = zext i32 %wished to i64
+        %wished.item = mul i64 %wished.wide, %lanes
+        %exists = icmp ult i64 %wished.item, %items
+        %first_wave = select i1 %exists, i64 %wished.wide, i64 0
         br label %wave
     wave:
-        %wave_id = phi i64 [0, %start], [%next_wave, %stopped]
+        %wave_id = phi i64 [%first_wave, %start], [%next_wave, %stopped]
         %index = phi i64 [0, %start], [%taken, %stopped]
         %earlier = phi i32 [0, %start], [%stops, %stopped]
         {_FIND_FRAME}
@@ -148,8 +153,10 @@ def _start_group() -> str:
         %suspended = icmp ne i32 %stop, {Stop.ENDED.value}
         %kept = zext i1 %suspended to i64
         %taken = add i64 %index, %kept
-        %next_wave = add i64 %wave_id, 1
-        %more = icmp ugt i64 %remaining, %lanes
+        %higher_wave = add i64 %wave_id, 1
+        %has_higher = icmp ugt i64 %remaining, %lanes
+        %next_wave = select i1 %has_higher, i64 %higher_wave, i64 0
+        %more = icmp ne i64 %next_wave, %first_wave
         br i1 %more, label %wave, label %done
     done:
         store i64 %taken, ptr %taken.at

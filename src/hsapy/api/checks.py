@@ -1,0 +1,45 @@
+"""`--check` for Python: a launch raises `CheckError` once it has ended."""
+
+import ctypes
+import json
+import os
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from hsapy import settings
+from hsapy.abi.hsa.packets import KernelDispatchPacket
+from hsapy.api import library
+from hsapy.api.errors import CheckError
+
+_REPORT_BYTES = 2**18
+
+
+def enable_checks(*, seed: int | None = None, suppressions: str | os.PathLike[str] | None = None) -> None:
+    """Check every kernel of this process and its children. Call it before anything that needs an agent."""
+    if library.is_loaded():
+        raise RuntimeError("checks must be enabled before the first use of an agent")
+    settings.enable_checks(seed, suppressions and os.fspath(suppressions))
+
+
+class Loan:
+    """An attachment that tells the checks where a launch's arrays end."""
+
+    def __init__(self, packet: bytes, arrays: Sequence[np.ndarray[Any, Any]]) -> None:
+        (self._kernel,) = struct.unpack_from("<Q", packet, KernelDispatchPacket.fields["kernel_object"].offset)
+        self.array = np.array([byte_bounds(array) for array in arrays], "u8")
+        _request("hsapy_lend_arrays", self._kernel, self.array.ctypes.data, len(arrays))
+
+    def finish(self) -> BaseException | None:
+        text = ctypes.create_string_buffer(_REPORT_BYTES)
+        _request("hsapy_take_findings", self._kernel, ctypes.addressof(text), _REPORT_BYTES)
+        findings = json.loads(text.value)
+        return CheckError(findings) if findings else None
+
+
+def _request(name: str, *arguments: int) -> None:
+    words = struct.pack(f"{len(arguments)}Q", *arguments)
+    library.check(library.private("hsapy_request")(name.encode(), words, len(arguments)), name)

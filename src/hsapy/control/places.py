@@ -1,0 +1,121 @@
+"""Where a kernel was: its work-group, its work-item and its source line."""
+
+import math
+from typing import Any, NamedTuple
+
+from ..abi.launch import GATHERING
+from ..abi.records import Cause, Failure
+from ..compiler import service
+from ..compiler.jobs import Binary, CompileError, Site
+from .code.linking import find_kernel
+from .kernels import job_for, shape_of
+
+Triple = tuple[int, ...]
+_GATHERED_BYTES = 4
+
+
+class Place(NamedTuple):
+    group: Triple
+    work_item: Triple  # In the whole grid.
+    exact: bool  # If not, the work-item may be a later one of the same wave.
+    site: Site | None
+
+
+class Locator:
+    """For one dispatch, from a record that the core has filled in."""
+
+    def __init__(self, record: Failure) -> None:
+        self.record = record
+        self.loaded = find_kernel(record.packet.kernel_object)
+        packet = record.packet
+        self._sizes = shape_of(record.shape).group_size
+        grid = (packet.grid_size_x, packet.grid_size_y, packet.grid_size_z)
+        self._grid = [size if axis < packet.setup & 3 else 1 for axis, size in enumerate(grid)]
+        self._binary: Binary | None = None
+
+    @property
+    def kernel(self) -> str | None:
+        return self.loaded and self.loaded.kernel.name.removesuffix(".kd")
+
+    def binary(self) -> Binary | None:
+        if self.loaded and not self._binary:
+            job = job_for(self.loaded, bool(self.record.optimised), self.record.shape)
+            try:
+                self._binary = service.compile(job)
+            except CompileError:
+                return None
+        return self._binary
+
+    def place(self) -> Place:
+        record = self.record
+        lane = self._faulting_lane() if record.cause == Cause.MEMORY_FAULT and record.base else 0
+        return Place(
+            self.group(record.group),
+            self.work_item(record.item + (lane or 0)),
+            lane is not None,
+            self.site(record.site),
+        )
+
+    def group(self, number: int) -> Triple:
+        return _coordinates(
+            number, [math.ceil(grid / size) for grid, size in zip(self._grid, self._sizes, strict=True)]
+        )
+
+    def work_item(self, number: int) -> Triple:
+        starts = [index * size for index, size in zip(self.group(self.record.group), self._sizes, strict=True)]
+        sizes = list(self._sizes)
+        if (binary := self.binary()) and binary.packs_partial_groups:
+            sizes = [min(size, grid - start) for size, grid, start in zip(sizes, self._grid, starts, strict=True)]
+        return tuple(start + offset for start, offset in zip(starts, _coordinates(number, sizes), strict=True))
+
+    def site(self, index: int) -> Site | None:
+        binary = self.binary()
+        if not self.loaded or not binary or index >= len(binary.sites):
+            return None
+        if self.loaded.kernel.source.language != "amdgpu":
+            return binary.sites[index]
+        from ..compiler.amdgpu.objects.lines import with_source_line
+
+        return with_source_line(self.loaded.kernel.source.code, binary.sites[index])
+
+    def _faulting_lane(self) -> int | None:
+        """In a whole-wave access, the lane whose bytes hold the address."""
+        record, binary = self.record, self.binary()
+        if not binary:
+            return None
+        lanes = range(binary.wave_lanes)
+        if record.base == GATHERING:
+            distances = [(record.address - record.addresses[lane]) % 2**32 for lane in lanes]
+            return next((lane for lane in lanes if distances[lane] < _GATHERED_BYTES), None)
+        for site, size, offsets in binary.spreads:
+            for lane, offset in enumerate(offsets or [size * lane for lane in lanes]) if site == record.site else ():
+                if 0 <= record.address - record.base - offset < size:
+                    return lane
+        return None
+
+
+def _coordinates(number: int, sizes: list[int]) -> Triple:
+    return number % sizes[0], number // sizes[0] % sizes[1], number // sizes[0] // sizes[1]
+
+
+def site_lines(site: Site | None) -> list[str]:
+    if not site:
+        return []
+    lines = [f"at {site.file or 'line'}:{site.line}{f':{site.column}' * bool(site.column)}"] if site.line else []
+    if site.text:
+        lines.append(f"{site.address:#x}: {site.text}" if site.address else site.text)
+    return lines
+
+
+def site_fields(site: Site | None) -> dict[str, Any] | None:
+    return site and site._asdict()
+
+
+def relation(address: int, start: int, size: int, what: str = "allocation") -> str:
+    if address < start:
+        words = f"{start - address} bytes before"
+    elif address < start + size:
+        words = f"{address - start} bytes into"
+    else:
+        words = f"{address - start - size} bytes past the end of"
+    return f"{words} the {what} of {size} bytes at {start:#x}"

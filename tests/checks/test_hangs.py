@@ -1,0 +1,48 @@
+import sys
+
+from hsapy_command import command
+
+PRELUDE = """
+import threading, numpy as np, hsapy
+
+@hsapy.kernel
+def awaits(flag):
+    while hsapy.atomic_load(flag, 0) == 0:
+        pass
+
+flag, gate = np.zeros(1, "i4"), hsapy.Signal(1)
+"""
+
+
+def run(tmp_path, code, timeout=60):
+    (tmp_path / "hang.py").write_text(PRELUDE + code)
+    return command("run", f"--timeout={timeout}", sys.executable, tmp_path / "hang.py")
+
+
+def test_a_deadlock_is_raised_in_python_and_names_the_chain(tmp_path):
+    code = """
+first, second = hsapy.agent().queue(), hsapy.agent().queue()
+waiting = first.launch(awaits, flag, grid=1)
+try:
+    second.barrier(waiting).wait()
+except hsapy.KernelError as error:
+    print(error)
+flag[0] = 1
+awaits(flag, grid=1)
+"""
+    result = run(tmp_path, code)
+    assert result.returncode == 0, result.stderr
+    for part in ("deadlock", "waits for memory to change", "hang.py:6", "the barrier (packet 0", "would count it down"):
+        assert part in result.stdout
+
+
+def test_a_wait_that_a_sleeping_thread_will_end_is_no_deadlock(tmp_path):
+    result = run(tmp_path, "threading.Timer(4, flag.fill, [1]).start()\nawaits(flag, grid=1)")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_timeout_says_who_waits(tmp_path):
+    result = run(tmp_path, "queue = hsapy.agent().queue()\nqueue.barrier(gate).wait(timeout=1000)", timeout=5)
+    assert result.returncode == 1
+    for part in ("timeout: process", "to be == 0; it is 1", "no packet or copy", "stopped after 5 seconds"):
+        assert part in result.stderr

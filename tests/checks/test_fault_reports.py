@@ -30,7 +30,8 @@ pages = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), "i4")
 ctypes.CDLL(None).mprotect(ctypes.c_void_p(pages.ctypes.data + mmap.PAGESIZE), mmap.PAGESIZE, 0)
 x, index, found = pages[mmap.PAGESIZE // 4 - 1024 :], np.arange(256, 0, -1, dtype="i4"), []
 index[141] = 1030
-for kernel, grid, group in [(contiguous, 78, 64), (strided, 256, 64), (gathered, 256, 64), (in_a_partial_group, (21, 9), (16, 8))]:
+launches = (contiguous, 78, 64), (strided, 256, 64), (gathered, 256, 64), (in_a_partial_group, (21, 9), (16, 8))
+for kernel, grid, group in launches:
     faulthandler.disable()
     faulthandler.enable()
     try:

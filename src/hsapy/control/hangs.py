@@ -14,7 +14,11 @@ from .linux import AT_FDCWD, SYSCALLS
 from .places import Locator, site_lines
 
 _CONDITIONS = {SignalCondition.EQ: "==", SignalCondition.NE: "!=", SignalCondition.LT: "<", SignalCondition.GTE: ">="}
-_STATES = {WaiterKind.PENDING: "has not begun", WaiterKind.RUNNING: "is running", WaiterKind.WAITING: "waits for memory to change"}  # fmt: skip
+_STATES = {
+    WaiterKind.PENDING: "has not begun",
+    WaiterKind.RUNNING: "is running",
+    WaiterKind.WAITING: "waits for memory to change",
+}
 _PRIVATE_WAITS = (128, 137)  # FUTEX_WAIT and FUTEX_WAIT_BITSET, which only a thread of the same process can end.
 _FUTEX_CLOCK_REALTIME = 256
 
@@ -102,7 +106,7 @@ def _describe(waiters: list[Waiter]) -> list[str]:
         lines.append(f"{_name(waiter)} waits for {wish}; it is {waiter.seen}")
         provider = providers.get(waiter.signal)
         lines.append(
-            f"  {provider} would count it down" if provider else "  no packet or copy in progress would change it"
+            f"  {provider} would count it down" if provider else "  no packet or copy that has begun would change it"
         )
     return lines
 

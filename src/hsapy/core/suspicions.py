@@ -8,7 +8,7 @@ from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.launch import Launch
 from ..abi.records import Finding
 from .bridge import ask
-from .c import Array, Struct, address, array_at, at, blank, memcpy, sizeof, u8, u32, u64, word
+from .c import Array, Struct, array_at, at, blank, memcpy, sizeof, u8, u32, u64, word
 from .checked_groups import EACH_BYTE, CheckedGroup, Witness, next_interval, scramble
 from .memory import Slab, slab_slot
 from .queue_state import Queue, queues
@@ -88,7 +88,7 @@ def is_unwritten(start: u64, size: u64) -> bool:
 
 
 def belongs_to_runtime(launch: Launch, place: u64) -> bool:
-    if place - launch.packet < sizeof(KernelDispatchPacket) or place == word(address(signal_store.mailbox)):
+    if place - launch.packet < sizeof(KernelDispatchPacket):
         return True
     return (
         is_in_slab(signal_store.private, place)

@@ -99,7 +99,10 @@ class Generator:
 
     def choice(self, nesting, together):
         taken, after = self.label(), self.label()
-        (test, holds), (yes, run_yes), (no, run_no) = self.condition(taken), *(self.block(nesting - 1, False) for _ in "yn")
+        (test, holds), (yes, run_yes), (no, run_no) = (
+            self.condition(taken),
+            *(self.block(nesting - 1, False) for _ in "yn"),
+        )
         return f"{test} {no} br {after}; {taken}: {yes} {after}:", lambda r: (run_yes if holds(r) else run_no)(r)
 
     def loop(self, nesting, together):

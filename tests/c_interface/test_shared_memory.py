@@ -6,7 +6,10 @@ import faulthandler
 import mmap
 import os
 import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hsa_library import OUT, fails, in_child, out
 
@@ -96,6 +99,47 @@ def test_sharing_leaves_untouched_pages_uncommitted(hsa):
     assert os.fstat(descriptor).st_blocks * 512 <= 2**22
     os.close(descriptor)
     hsa.memory_free(pointer)
+
+
+@pytest.mark.parametrize("export", ["ipc", "dmabuf"])
+def test_no_write_is_lost_while_an_allocation_is_first_shared(hsa, export):
+    size = 2**25
+    pointer = hsa.allocate(size)
+    ctypes.memset(pointer, 0, size // 2)  # The other half is first touched by the writer.
+    counters = np.frombuffer((ctypes.c_char * size).from_address(pointer), "u8")[:: 16 * PAGE // 8]
+    started, shared = threading.Event(), threading.Event()
+
+    def count():
+        rounds = 0
+        while not shared.is_set():
+            counters[rounds % len(counters)] += 1
+            rounds += 1
+            started.set()
+        return rounds
+
+    with ThreadPoolExecutor(1) as pool:
+        rounds = pool.submit(count)
+        started.wait()
+        try:
+            if export == "ipc":
+                hsa.amd_ipc_memory_create(pointer, size, out("32s"))
+            else:
+                os.close(hsa.amd_portable_export_dmabuf(pointer, size, OUT, OUT)[0])
+        finally:
+            shared.set()
+    assert counters.sum() == rounds.result()
+
+
+def test_a_write_to_read_only_memory_still_faults_after_sharing(library):
+    def write():
+        faulthandler.disable()
+        library.init()
+        library.amd_ipc_memory_create(library.allocate(8), 8, out("32s"))
+        start = mapped(library, physical(library, PAGE), PAGE)
+        permit(library, start, PAGE, AccessPermission.RO)
+        ctypes.memset(start, 1, 1)
+
+    assert in_child(write) == -signal.SIGSEGV
 
 
 def test_two_mappings_share_physical_memory_until_the_last_goes(hsa):

@@ -1,14 +1,11 @@
 """The client's open files. Their descriptors mean nothing in this process, so every step is the client's."""
 
 import os
-import re
 import struct
 
 from ..abi import wire
-from ..abi.hsa.system import Status
 from .client import Client
-from .errors import require
-from .linux import AT_FDCWD, F_DUPFD_CLOEXEC, MAP_PRIVATE, PAGE, PROT_READ, STAT
+from .linux import AT_FDCWD, F_DUPFD_CLOEXEC, MAP_PRIVATE, PROT_READ, STAT
 
 
 def create(client: Client, size: int) -> int:
@@ -22,23 +19,6 @@ def open_anothers(client: Client, process: int, descriptor: int) -> int:
     """Open the file that another process of the same user has open."""
     path = client.stage(f"/proc/{process}/fd/{descriptor}\0".encode())
     return client.syscall("openat", AT_FDCWD, path, os.O_RDWR | os.O_CLOEXEC | os.O_NONBLOCK | os.O_NOCTTY)
-
-
-def touched_ranges(client: Client, start: int, size: int) -> list[tuple[int, int]]:
-    """The offsets and lengths of the private pages that are in memory or in swap. The others are zero."""
-    path, length = client.stage(b"/proc/self/pagemap\0"), size // PAGE * 8
-    try:
-        pagemap = client.syscall("openat", AT_FDCWD, path, os.O_RDONLY | os.O_CLOEXEC)
-    except OSError:  # Some sandboxes have no such file.
-        return [(0, size)]
-    buffer = client.helper("core_allocate", length)
-    try:
-        require(transfer(client, "pread", pagemap, buffer, length, start // PAGE * 8) == length, Status.ERROR)
-        top_bytes = client.read(buffer, length)[7::8]  # Their two high bits say "present" and "swapped".
-    finally:
-        client.helper("core_free", buffer)
-        client.syscall("close", pagemap)
-    return [(run.start() * PAGE, len(run[0]) * PAGE) for run in re.finditer(rb"[\x40-\xff]+", top_bytes)]
 
 
 def duplicate(client: Client, descriptor: int) -> int:

@@ -7,7 +7,7 @@ from .c import NULL, SA_NODEFER, SA_ONSTACK, SA_RESTART, SA_SIGINFO, SEGV_ACCERR
 from .c import Inline, JumpBuffer, Raw, SignalAction, SignalDetails, SignalStack, Struct, address, at, atomic_release
 from .c import blank, call, i32, memcpy, nth, pthread_getspecific, pthread_key_create, pthread_kill, pthread_self
 from .c import pthread_setspecific, raw, send_with_pointer, sigaction, sigaltstack, siglongjmp, sigsetjmp, sizeof, u32
-from .c import u64, word
+from .c import atomic_load, u64, usleep, word
 from .memory import core_free, core_map
 
 
@@ -15,6 +15,7 @@ FAULTED: Final = Outcome.TRAPPED + 1
 INTERRUPTED: Final = Outcome.TRAPPED + 2
 HANDLER_STACK_BYTES: Final = 65536
 DISPLACED_LIMIT: Final = 8
+MOVE_POLL_MICROSECONDS: Final = 100
 
 
 class Guard(Struct):
@@ -36,7 +37,9 @@ class Displaced(Struct):
 
 class Guards(Struct):
     key: u32
-    has_key: bool
+    phase_key: u32  # The `move_phase` at which a thread last tried a refused access again.
+    has_keys: bool
+    move_phase: u64  # Rises as each move starts and ends, so it is odd during one.
     displaced: Annotated[Array[Inline[Displaced]], 2]
 
 
@@ -44,8 +47,10 @@ guards = blank(Guards)
 
 
 def open_guards() -> bool:
-    guards.has_key = guards.has_key or not pthread_key_create(address(guards.key), raw(core_free))
-    return guards.has_key
+    guards.has_keys = guards.has_keys or not (
+        pthread_key_create(address(guards.key), raw(core_free)) or pthread_key_create(address(guards.phase_key), NULL)
+    )
+    return guards.has_keys
 
 
 def guard_this_thread(guard: Guard) -> None:
@@ -106,16 +111,30 @@ def install_handler(number: i32) -> None:
 
 
 def on_fault(number: i32, details: SignalDetails, _: Raw) -> None:
+    protected = number == SIGSEGV and details.si_code == SEGV_ACCERR
+    if protected and outwait_move():
+        return
     guard = this_guard()
     if guard != NULL and details.si_code == SI_QUEUE and details.si_ptr == raw(guard):
         if guard.exposed and guard.doomed:
             escape(guard, INTERRUPTED)
     elif guard != NULL and guard.exposed != 0 and details.si_code > 0:
         guard.address = word(details.si_addr)
-        guard.protected = number == SIGSEGV and details.si_code == SEGV_ACCERR
+        guard.protected = protected
         escape(guard, FAULTED)
     else:
         hand_to_host(number, details.si_code > 0)
+
+
+def outwait_move() -> bool:
+    """Gives whether a move may have caused the fault: one has ended since this thread last asked."""
+    phase = atomic_load(address(guards.move_phase))
+    while phase % 2:
+        usleep(MOVE_POLL_MICROSECONDS)  # Unlike a futex, it leaves the interrupted code's `errno` alone.
+        phase = atomic_load(address(guards.move_phase))
+    if word(pthread_getspecific(guards.phase_key)) == word(phase):
+        return False
+    return not pthread_setspecific(guards.phase_key, raw(phase))
 
 
 def escape(guard: Guard, outcome: u32) -> None:

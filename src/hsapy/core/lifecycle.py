@@ -19,6 +19,7 @@ from .jobs import Backlog, backlog
 from .kernels import Variants, variants
 from .lists import List
 from .memory import Slab, open_slab
+from .moves import move_lock
 from .pointers import KnownPointers, known_pointers
 from .queue_state import QUEUE_LIMIT, Queue, Queues, queues
 from .queues import destroy_all_queues
@@ -114,16 +115,18 @@ def end_runtime() -> None:
 
 def before_fork() -> None:
     acquire(bridge.lock)  # So that the child knows of every socket that it has to close.
+    acquire(move_lock)  # And has no memory that stays read-only.
 
 
 def after_fork_in_parent() -> None:
+    release(move_lock)
     release(bridge.lock)
 
 
 def after_fork_in_child() -> None:
     """The child has none of our threads. It forgets the parent's runtime, and may start its own."""
     lifecycle.users = 0
-    lifecycle.lock.state = 0
+    lifecycle.lock.state = move_lock.state = 0
     drop_bridge()
     forget_gpu()
     memset(known_pointers, 0, sizeof(KnownPointers))

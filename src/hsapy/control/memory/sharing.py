@@ -15,7 +15,7 @@ from ..answers import u32
 from ..calls import Address, Signed, Size, on_shut_down, serves
 from ..client import Client
 from ..errors import HsaError, require
-from ..linux import MAP_FIXED, MAP_SHARED, PAGE, READ_WRITE, round_up
+from ..linux import MAP_SHARED, PAGE, READ_WRITE, round_up
 from .allocations import TABLE, Allocation, Block, allocation_at
 
 # The exporter's process and descriptor; the pool's node and flags; the inode, which shows that the descriptor has
@@ -115,13 +115,9 @@ def _share(client: Client, allocation: Allocation) -> int:
     if allocation.file is None:
         size = round_up(allocation.size, PAGE)
         file = files.create(client, size)
-        try:
-            for offset, length in files.touched_ranges(client, allocation.start, size):
-                files.transfer(client, "pwrite", file, allocation.start + offset, length, offset)
-            client.syscall("mmap", allocation.start, size, READ_WRITE, MAP_SHARED | MAP_FIXED, file, 0)
-        except (HsaError, OSError):
+        if not client.helper("core_move_to_file", allocation.start, size, file):
             client.syscall("close", file)
-            raise
+            raise HsaError(Status.ERROR_OUT_OF_RESOURCES, "no room to move the allocation to shared memory")
         allocation.file = file
     return allocation.file
 

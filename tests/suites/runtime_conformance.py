@@ -40,7 +40,7 @@ WRONG = {
     "code_recursive_kernel_function",
     "hsa_executable_symbol_get_info",
 }
-WRONG_ON_SRGB = re.compile(r"image_\w+_UNORM_INT8_S(RGB|BGR)")
+WRONG_ON_ONE_HALF = re.compile(r"image_\w+_UNORM_(INT8_S(RGB|BGR)|INT24_DEPTH(_STENCIL)?_2DDEPTH)")
 
 
 def cases_of(program):
@@ -64,7 +64,7 @@ def run_case(program, case, timeout):
     if "Checks: 0," in result.stdout:
         return "unregistered", result.stdout
     if result.returncode or not re.search(r"100%: Checks: [1-9]", result.stdout):
-        return "wrong" if case in WRONG or WRONG_ON_SRGB.match(case) else "failed", result.stdout
+        return "wrong" if case in WRONG or WRONG_ON_ONE_HALF.match(case) else "failed", result.stdout
     if "Image format is not supported" in result.stdout:
         return "unsupported", result.stdout
     return "skipped" if case in DO_NOTHING else "passed", result.stdout

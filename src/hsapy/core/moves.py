@@ -17,7 +17,7 @@ SURVEY_PAGES: Final = 512
 PRESENCE_SHIFT: Final = 62  # The two high bits of a page map's entry say "present" and "swapped".
 
 
-class Survey(Struct):
+class PageEntries(Struct):
     entries: Annotated[Array[u64], SURVEY_PAGES]
 
 
@@ -61,8 +61,8 @@ def save_touched_pages(start: u64, size: u64, file: i32) -> bool:
 
 
 def save_surveyed_pages(page_map: i32, start: u64, pages: int, file: i32, offset: u64) -> bool:
-    survey = blank(Survey)
-    entry_bytes: int = sizeof(Survey) // SURVEY_PAGES
+    survey = blank(PageEntries)
+    entry_bytes: int = sizeof(PageEntries) // SURVEY_PAGES
     if pread(page_map, survey, pages * entry_bytes, start // PAGE * entry_bytes) != pages * entry_bytes:
         return save_bytes(start, pages * PAGE, file, offset)  # Some sandboxes have no page map.
     first = 0

@@ -10,6 +10,8 @@ DEADLINE_VARIABLE = "HSAPY_DEADLINE"
 SUPPRESSIONS_VARIABLE = "HSAPY_SUPPRESSIONS"
 
 TIERS = ("auto", "quick", "optimised")
+CGROUP_ROOT = "/sys/fs/cgroup"
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # Of cgroup versions 2 and 1.
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 
@@ -41,12 +43,15 @@ def threads() -> int:
 
 def usable_cores() -> int:
     """Those that the process may run on, but no more than its container's quota pays for."""
-    try:
-        with open("/sys/fs/cgroup/cpu.max") as limit:
-            quota, period = map(int, limit.read().split())
-    except (OSError, ValueError):  # The quota is "max" where there is none.
-        return len(os.sched_getaffinity(0))
-    return min(len(os.sched_getaffinity(0)), -(-quota // period))
+    cores = len(os.sched_getaffinity(0))
+    for names in _QUOTA_FILES:
+        try:
+            quota, period = (int(word) for name in names for word in _words_in(f"{CGROUP_ROOT}/{name}"))
+        except (OSError, ValueError):  # Where there is no quota, version 2 says "max", and version 1 says -1.
+            continue
+        if quota > 0:
+            return min(cores, -(-quota // period))
+    return cores
 
 
 def tier() -> str:
@@ -119,6 +124,11 @@ def check() -> None:
     """Raise `SettingError` now for whatever would raise it later."""
     for setting in (threads, tier, compute_units, memory, checking, seed, deadline):
         setting()
+
+
+def _words_in(path: str) -> list[str]:
+    with open(path) as file:
+        return file.read().split()
 
 
 def _text(variable: str) -> str:

@@ -1,6 +1,7 @@
 """HSAIL programs, through the C interface."""
 
 import ctypes
+import mmap
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,37 @@ def test_finalizing_fails_with_its_cause(library, capfd, text, target, options, 
     with fails(FinalizerStatus.FINALIZATION_FAILED):
         finalize(library, program_of(library, module(text, target), **options), **directives)
     assert cause in capfd.readouterr().err
+
+
+def test_a_module_that_is_cut_short_is_invalid(hsa):
+    whole, program = module(EMPTY).raw[:-1], program_of(hsa)
+    end = hsa.allocate(mmap.PAGESIZE) + mmap.PAGESIZE  # A guard page follows.
+    for length in range(8, len(whole.rstrip(b"\0")), 8):  # Its padding may go.
+        ctypes.memmove(end - length, whole, length)
+        with fails(FinalizerStatus.INVALID_MODULE):
+            hsa.ext_program_add_module(program, end - length)
+        with fails(FinalizerStatus.INVALID_MODULE):  # The same, with a header that owns up to the length.
+            hsa.ext_program_add_module(program, whole[:16] + length.to_bytes(8, "little") + whole[24:])
+    hsa.ext_program_add_module(program, whole)
+
+
+def test_bad_programs_are_refused(hsa):
+    with fails(Status.ERROR_INVALID_ARGUMENT):
+        program_of(hsa, machine=9)
+    program = program_of(hsa)
+    with fails(Status.ERROR_INVALID_ARGUMENT):
+        hsa.ext_program_get_info(program, 99, out("I"))
+    with fails(Status.ERROR_INVALID_ARGUMENT):
+        hsa.ext_program_iterate_modules(program, 0, 0)
+    hsa.ext_program_destroy(program)
+    with fails(FinalizerStatus.INVALID_PROGRAM):
+        hsa.ext_program_destroy(program)
+
+
+def test_a_code_symbol_is_found_by_its_module(hsa):
+    code = finalize(hsa, program_of(hsa, module("kernel &own() { ret; };")))
+    found = hsa.code_object_get_symbol_from_name(code, "&m", "&own", OUT)
+    assert [found] == hsa.collect("code_object_iterate_symbols", code)
 
 
 def test_directives_given_to_finalize_are_checked(hsa):

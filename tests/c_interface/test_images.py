@@ -14,6 +14,7 @@ from hsapy.abi.extensions.images import (
     ImageRegion,
     ImageStatus,
     SamplerDescriptor,
+    SamplerDescriptorV2,
 )
 from hsapy.abi.hsa.system import AccessPermission, Dim3, Status
 from hsapy.compiler.hsail.brig import names
@@ -134,6 +135,52 @@ def test_bad_images_are_refused():
     hsa.ext_image_destroy(agent, image)
     with fails(Status.ERROR_INVALID_ARGUMENT):
         hsa.ext_image_destroy(agent, image)
+
+
+@with_images
+def test_layout_and_limit_queries():
+    hsa, agent = start()
+    plane, words = describe("2d", WORDS, 4, 3), image_format(WORDS)
+    assert hsa.ext_image_get_capability_with_layout(agent, 1, words, LINEAR, OUT) == 0x1F
+    assert hsa.ext_image_data_get_info_with_layout(agent, plane, RW, LINEAR, 32, 0, out("2Q")) == (3 * 32, 4)
+    assert hsa.amd_image_get_info_max_dim(agent, ImageAgentInfo.IMAGE_3D_MAX_ELEMENTS, out("3I")) == (2048,) * 3
+    for call in (
+        lambda: hsa.ext_image_get_capability(agent, 99, words, OUT),
+        lambda: hsa.ext_image_get_capability_with_layout(agent, 1, words, 99, OUT),
+        lambda: hsa.ext_image_data_get_info(agent, plane, 99, out("2Q")),
+        lambda: hsa.amd_image_get_info_max_dim(agent, 0, out("3I")),
+    ):
+        with fails(Status.ERROR_INVALID_ARGUMENT):
+            call()
+
+
+@with_images
+def test_bad_layouts_and_regions_are_refused_and_change_nothing():
+    hsa, agent = start()
+    data, host, plane = np.zeros(64, "u4"), np.ones(64, "u4"), describe("2d", WORDS, 4, 4)
+    with fails(ImageStatus.IMAGE_FORMAT_UNSUPPORTED):
+        hsa.amd_image_create(agent, plane, bytes(64), address(data), RW, OUT)
+    with fails(ImageStatus.IMAGE_PITCH_UNSUPPORTED):
+        hsa.ext_image_create_with_layout(agent, plane, address(data), RW, LINEAR, 12, 0, OUT)
+    image, source = (hsa.ext_image_create(agent, plane, address(array), RW, OUT) for array in (data, host))
+    outside = region((1, 0, 0), (4, 4, 1))
+    for call in (
+        lambda: hsa.ext_image_import(agent, address(host), 0, 0, image, outside),
+        lambda: hsa.ext_image_export(agent, image, address(host), 0, 0, outside),
+        lambda: hsa.ext_image_copy(agent, source, dim3(0, 0, 0), image, outside.offset, outside.range),
+    ):
+        with fails(Status.ERROR_INVALID_ARGUMENT):
+            call()
+    assert host.all() and not data.any()
+
+
+@with_images
+def test_a_sampler_with_a_mode_for_each_axis():
+    hsa, agent = start()
+    normalized, unnormalized = (SamplerDescriptorV2(coordinate_mode=mode, address_modes=[1, 2, 3]) for mode in (1, 0))
+    hsa.ext_sampler_destroy(agent, hsa.ext_sampler_create_v2(agent, normalized, OUT))
+    with fails(ImageStatus.SAMPLER_DESCRIPTOR_UNSUPPORTED):
+        hsa.ext_sampler_create_v2(agent, unnormalized, OUT)
 
 
 @with_images

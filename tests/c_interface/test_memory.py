@@ -255,3 +255,10 @@ def test_what_is_known_of_a_pointer_follows_every_change(hsa):
     hsa.amd_memory_lock(start, 100, 0, 0, OUT)
     hsa.memory_free(block)
     assert list(map(kind_of, pointers[::-1])) == [unknown, locked, unknown, unknown, unknown, unknown]
+
+
+def test_memory_from_a_region_is_usable(hsa):
+    pointer = hsa.memory_allocate(hsa.collect("agent_iterate_regions", hsa.host)[0], 4, OUT)
+    hsa.memory_copy(pointer, b"four", 4)
+    assert ctypes.string_at(pointer, 4) == b"four"
+    hsa.memory_free(pointer)

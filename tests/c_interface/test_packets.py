@@ -10,6 +10,7 @@ from hsapy.abi.hsa.packets import AgentDispatchPacket, BarrierAndPacket, PacketT
 from hsapy.abi.hsa.queues import Queue, QueueFeature, QueueType
 from hsapy.abi.hsa.signals import SignalCondition
 from hsapy.abi.hsa.system import Status, SystemInfo
+from hsapy.abi.model import LOAD, STORE, UPDATE
 
 
 def steal(queue, number, result=None):
@@ -162,6 +163,34 @@ def test_dispatch_times_lie_within_the_wait(bench):
     assert hsa.amd_profiling_convert_tick_to_system_domain(bench.agent, end, OUT) == end
 
 
+def test_profiling_refuses_bad_handles(bench):
+    hsa, signal = bench.hsa, bench.signal()
+    with fails(Status.ERROR_INVALID_QUEUE):
+        hsa.amd_profiling_set_profiler_enabled(signal, 1)
+    with fails(Status.ERROR_INVALID_AGENT):
+        hsa.amd_profiling_get_dispatch_time(hsa.host, signal, out("2Q"))
+    with fails(Status.ERROR_INVALID_AGENT):
+        hsa.amd_profiling_convert_tick_to_system_domain(hsa.host, 0, OUT)
+    with fails(Status.ERROR_INVALID_SIGNAL):
+        hsa.amd_profiling_get_async_copy_time(8, out("2Q"))
+
+
+def test_every_index_operation_in_every_order(bench):
+    hsa = bench.hsa
+    region = hsa.collect("agent_iterate_regions", hsa.host)[0]
+    queue = hsa.soft_queue_create(region, 4, QueueType.MULTI, QueueFeature.AGENT_DISPATCH, bench.signal(), OUT)
+    for value, (store, load) in enumerate(zip(STORE, LOAD, strict=True), 2**40):
+        getattr(hsa, f"queue_store_write_index_{store}")(queue, value)
+        getattr(hsa, f"queue_store_read_index_{store}")(queue, value - 3)
+        assert getattr(hsa, f"queue_load_write_index_{load}")(queue) == value
+        assert getattr(hsa, f"queue_load_read_index_{load}")(queue) == value - 3
+    for order in UPDATE:
+        hsa.queue_store_write_index_relaxed(queue, 1)
+        assert getattr(hsa, f"queue_add_write_index_{order}")(queue, 2) == 1
+        swap = getattr(hsa, f"queue_cas_write_index_{order}")
+        assert [swap(queue, expected, 5) for expected in (2, 3, 0)] == [3, 3, 5]
+
+
 def test_a_soft_queue_is_left_to_the_client(bench):
     hsa, doorbell = bench.hsa, bench.signal(9)
     region = hsa.collect("agent_iterate_regions", hsa.host)[0]
@@ -170,7 +199,6 @@ def test_a_soft_queue_is_left_to_the_client(bench):
     assert (layout.size, layout.features, layout.doorbell_signal) == (4, QueueFeature.AGENT_DISPATCH, doorbell)
     assert ctypes.string_at(layout.base_address, 256)[::64] == bytes([PacketType.INVALID] * 4)
     hsa.queue_store_write_index_screlease(address, 3)
-    assert [hsa.queue_cas_write_index_relaxed(address, expected, 5) for expected in (2, 3, 0)] == [3, 3, 5]
     hsa.queue_store_read_index_relaxed(address, 2)
     doorbell.set(0)
     assert (doorbell.value, hsa.queue_load_read_index_acquire(address)) == (0, 2)

@@ -86,6 +86,11 @@ def test_an_exported_descriptor_maps_the_same_memory(hsa):
     hsa.amd_portable_close_dmabuf(descriptor)
     with fails(Status.ERROR_RESOURCE_FREE):
         hsa.amd_portable_close_dmabuf(descriptor)
+    descriptor, offset = hsa.amd_portable_export_dmabuf_v2(pointer + 18, 2, OUT, OUT, 0)
+    assert os.pread(descriptor, 2, offset) == b"en"
+    hsa.amd_portable_close_dmabuf(descriptor)
+    with fails(BAD_ALLOCATION):
+        hsa.amd_portable_export_dmabuf(pointer + 1, 2 * PAGE, OUT, OUT)
     with fails(BAD_ALLOCATION):
         hsa.amd_portable_export_dmabuf_v2(pointer + 1, 2 * PAGE, OUT, OUT, 0)
 
@@ -232,7 +237,8 @@ def test_transfers_between_a_file_and_memory(hsa, tmp_path):
         assert hsa.amd_ais_file_write(file.fileno(), pointer, 4, 2, OUT, OUT) == [4, 0]
         assert hsa.amd_ais_file_read(file.fileno(), pointer + 4, 12, 3, OUT, OUT) == [3, 0]
     assert ctypes.string_at(pointer, 7) == b"abcdbcd"
-    error = (ctypes.c_int32 * 1)()
-    with fails(Status.ERROR):
-        hsa.amd_ais_file_read(9999, pointer, 4, 0, 0, error)
-    assert error[0] == -errno.EBADF
+    for transfer in (hsa.amd_ais_file_read, hsa.amd_ais_file_write):
+        error = (ctypes.c_int32 * 1)()
+        with fails(Status.ERROR):
+            transfer(9999, pointer, 4, 0, 0, error)
+        assert error[0] == -errno.EBADF

@@ -48,8 +48,10 @@ def test_every_operation_in_every_order(bench, first, second):
     for store, load in zip(STORE, LOAD, strict=True):
         getattr(hsa, f"signal_store_{store}")(signal, second)
         assert getattr(hsa, f"signal_load_{load}")(signal) == second
-        hsa.signal_silent_store_relaxed(signal, first)
-        assert signal.value == first
+        assert getattr(hsa, f"signal_wait_{load}")(signal, Condition.EQ, second, LONG, 0) == second
+    for order, value in (("relaxed", first), ("screlease", second)):
+        getattr(hsa, f"signal_silent_store_{order}")(signal, value)
+        assert signal.value == value
 
 
 @seeded
@@ -78,19 +80,23 @@ def test_a_store_through_the_value_pointer_wakes_a_sleeper(bench):
     assert bench.hsa.amd_signal_wait_any(1, [signal], [Condition.EQ], [0], 2**64 - 1, 0, 0) == 0
 
 
-def test_waits_for_several(bench):
+@pytest.mark.parametrize("order", ["relaxed", "scacquire"])
+def test_waits_for_several(bench, order):
     hsa, signals = bench.hsa, [bench.signal(5) for _ in range(3)]
     conditions = (signals, [Condition.LT] * 3, [5] * 3)
     assert hsa.amd_signal_wait_any(3, *conditions, 10**6, 0, 0) == NONE
     later(signals[2].set, 4)
     group = hsa.signal_group_create(3, signals, 1, [hsa.host], OUT)
-    assert hsa.signal_group_wait_any_scacquire(group, *conditions[1:], 0, OUT, OUT) == [signals[2], 4]
+    wait_any = getattr(hsa, f"signal_group_wait_any_{order}")
+    assert wait_any(group, *conditions[1:], 0, OUT, OUT) == [signals[2], 4]
     assert hsa.amd_signal_wait_all(3, *conditions, 10**6, 0, 0) == NONE
     later(lambda: (signals[0].set(1), signals[1].set(2)))
     assert hsa.amd_signal_wait_all(3, *conditions, LONG, 0, out("3q")) == (1, 2, 4)
     hsa.signal_group_destroy(group)
     with fails(Status.ERROR_INVALID_SIGNAL_GROUP):
         hsa.signal_group_destroy(group)
+    with fails(Status.ERROR_INVALID_SIGNAL_GROUP):
+        wait_any(group, *conditions[1:], 0, OUT, OUT)
 
 
 def test_a_handler_runs_until_it_says_no(bench):

@@ -24,6 +24,27 @@ def test_every_function_is_exported(library):
 
 
 @own_runtime()
+def test_every_function_with_a_status_needs_init(library):
+    for name, function in FUNCTIONS.items():
+        if function.result is Status.ctype and name != "hsa_init":
+            assert library.library[name]() == Status.ERROR_NOT_INITIALIZED, name  # Before it looks at its arguments.
+
+
+def test_null_and_unknown_arguments_are_refused(bench):
+    hsa = bench.hsa
+    for call in (
+        lambda: hsa.amd_register_system_event_handler(0, 0),
+        lambda: hsa.amd_signal_create(0, 0, 0, 0, 0),
+        lambda: hsa.amd_queue_cu_get_mask(bench.queue().address, 31, out("I")),
+        lambda: hsa.executable_create(9, 0, 0, OUT),
+        lambda: hsa.executable_create_alt(0, 9, 0, OUT),
+        lambda: hsa.ven_amd_loader_iterate_executables(0, 0),
+    ):
+        with fails(BAD_ARGUMENT):
+            call()
+
+
+@own_runtime()
 def test_shut_down_ends_handles_and_memory(library):
     with fails(Status.ERROR_NOT_INITIALIZED):
         library.iterate_agents(lambda *_: 0, 0)

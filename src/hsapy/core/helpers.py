@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from .c import Array, Raw, Span, Struct, SYS_process_vm_readv, SYS_process_vm_writev, blank, errno, getpid, raw, strnlen
-from .c import syscall, u8, u64, word
+from .c import address, syscall, u8, u64, word
 from .memory import PAGE
 
 
@@ -31,6 +31,14 @@ def read_safely(to: Raw, source: u64, size: u64) -> bool:
 
 def write_safely(to: u64, source: Raw, size: u64) -> bool:
     return transfer_safely(SYS_process_vm_writev, source, to, size)
+
+
+def core_can_read(start: u64, size: u64) -> int:
+    byte: u8 = 0
+    offset: u64 = 0
+    while offset < size and read_safely(address(byte), start + offset, 1):
+        offset += PAGE - (start + offset) % PAGE
+    return offset >= size
 
 
 def core_string_length(text: u64) -> int:

@@ -20,7 +20,6 @@ from ..answers import reply, u32
 from ..calls import Address, Signed, serves
 from ..client import Client
 from ..errors import HsaError, require
-from ..linux import MS_ASYNC, PAGE
 from ..resources import Resource
 from . import formats, hsail
 from .code_objects import OpenCodeObject
@@ -120,11 +119,8 @@ def _as_status() -> Iterator[None]:
 
 def _read_mapped(client: Client, address: int, size: int) -> bytes:
     """Ask first, since a failed read ends the call with a status that does not blame the module."""
-    skipped = address % PAGE
-    try:
-        client.syscall("msync", address - skipped, min(skipped + size, 2**63), MS_ASYNC)
-    except OSError:
-        raise HsailError(f"there is no module of {size} bytes at {address:#x}") from None
+    if not client.helper("core_can_read", address, size):
+        raise HsailError(f"there is no module of {size} bytes at {address:#x}")
     return client.read(address, size)
 
 

@@ -130,6 +130,27 @@ def test_stealing_signals(bench):
     assert thief.error() == Status.ERROR_INVALID_ARGUMENT
 
 
+def test_stealing_waits_for_a_dispatch_behind_a_barrier_bit(bench):
+    queue, thief, count = bench.queue(), bench.queue(), words()
+    queue.launch("meet", count, 2)
+    behind = queue.launch("count", words(), header=PacketType.KERNEL_DISPATCH | BARRIER)
+    done, result = steal(thief, 1)
+    eventually(lambda: count[0] == 1)
+    assert done.stays_up() and not thief.errors
+    count[0] = 2
+    assert done.reaches_zero() and result[0] == behind
+
+
+def test_stealing_fails_when_the_awaited_dispatch_is_dropped(bench):
+    queue, thief = bench.queue(), bench.queue()
+    queue.barrier(bench.signal())
+    queue.launch("count", words())
+    done, _result = steal(thief, 0)
+    assert done.stays_up() and not thief.errors
+    queue.destroy()
+    assert thief.error() == Status.ERROR_INVALID_ARGUMENT
+
+
 @pytest.mark.parametrize(
     ("fields", "status"),
     [

@@ -12,8 +12,10 @@ from .c import address, at, atomic_load, atomic_release, blank, memcpy, nth, siz
 from .dispatches import count_groups, find_flaw, is_launching, read_geometry, start_dispatch
 from .failures import fail
 from .helpers import write_safely
-from .history import memo_of, remember_dispatch, remember_end, steal_signal
-from .queue_state import BARRIER_SIGNALS, Queue, is_profiled, packet_at, stop_waiting, type_of_packet
+from .history import history, memo_of, remember_dispatch, remember_end, steal_signal
+from .lists import append
+from .queue_state import BARRIER_SIGNALS, Queue, count_queued_dispatches, is_profiled, packet_at, queues, resume_thieves
+from .queue_state import stop_waiting, type_of_packet
 from .signals import Signal, is_signal
 from .threads import core_timestamp
 from .watches import Watch, aim, complete_timed, is_met, keep_watch, start_watch, stop_watch
@@ -96,6 +98,7 @@ def finish_packet(queue: Queue) -> bool:
 
 
 def process_dispatch(queue: Queue, packet: KernelDispatchPacket) -> bool:
+    resume_thieves()
     launch = blank(Launch)
     read_geometry(packet, launch)
     cause = find_flaw(launch, queue.agent)
@@ -168,6 +171,9 @@ def process_barrier_value(queue: Queue, packet: BarrierValuePacket) -> bool:
 def process_agent_dispatch(queue: Queue, packet: AgentDispatchPacket) -> bool:
     if packet.type == STEAL_SIGNAL:
         memo = memo_of(packet.arg[0])
+        if packet.arg[0] >= history.count and packet.arg[0] - history.count < count_queued_dispatches():
+            append(queues.thieves, queue.resumption.link, queue)
+            return False
         if not memo:
             return refuse(queue, Status.ERROR_INVALID_ARGUMENT, Cause.DISPATCH_NUMBER)
         signal = steal_signal(memo)

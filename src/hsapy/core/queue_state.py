@@ -8,8 +8,8 @@ from ..abi.hsa.system import Status
 from .agents import Agent
 from .c import Array, Inline, Struct, address, at, atomic_load, blank, free, nth, u8, u32, u64, word
 from .jobs import Job, cancel_job
-from .lists import List, append, unlink
-from .memory import Slab, is_taken_slot, return_slot
+from .lists import List, append, take, unlink
+from .memory import Slab, is_taken_slot, return_slot, slab_slot
 from .signals import Signal, drop_signal
 from .threads import MILLISECOND, core_timestamp, deadline_after
 from .watches import Watch, lock, look_at_kept, pause_unlocked, stop_watch, unlock, watching
@@ -53,6 +53,7 @@ class Queue(Struct):
 class Queues(Struct):
     slab: Inline[Slab]
     created: u64
+    thieves: Inline[List]  # The resumptions of those whose steal-signal packet waits for its dispatch to be launched.
 
 
 queues = blank(Queues)
@@ -89,6 +90,26 @@ def resume_queue(queue: Queue) -> None:
         append(watching.due, queue.resumption.link, queue.resumption)
 
 
+def resume_thieves() -> None:
+    while queues.thieves.first:
+        resume_queue(at(Queue, take(queues.thieves.first)))
+
+
+def count_queued_dispatches() -> u64:
+    """Those that are written but not launched. One behind an agent dispatch may be waiting for whoever asks."""
+    count: u64 = 0
+    for slot in range(queues.slab.used):
+        queue = at(Queue, slab_slot(queues.slab, slot))
+        if check_agent_queue(queue) or queue.stopped:
+            continue
+        for offset in range(queue.size):
+            kind = type_of_packet(packet_at(queue, queue.next_packet + offset))
+            if kind == PacketType.INVALID or kind == PacketType.AGENT_DISPATCH:
+                break
+            count += kind == PacketType.KERNEL_DISPATCH
+    return count
+
+
 def ring_again(doorbell: Signal) -> None:
     """Takes the lock. A ring whose value is no news admits what has been reserved, or else one more valid packet."""
     lock()
@@ -115,6 +136,7 @@ def stop_queue(queue: Queue) -> None:
     """No more of its packets are read, and no more of its work-groups begin."""
     queue.stopped = True
     unlink(queue.resumption.link)
+    resume_thieves()
     stop_watch(queue.bell)
     stop_waiting(queue)
     link = queue.dispatches.first

@@ -120,9 +120,39 @@ def deadline() -> int | None:
     return _number(DEADLINE_VARIABLE, 1, 2**63 - 1)
 
 
+def tool_libraries() -> list[str]:
+    """HSA_TOOLS_LIB: libraries that use AMD's interface for tools, parted by spaces and quoted as in a shell."""
+    if not _text("HSA_TOOLS_LIB"):
+        return []
+    import shlex
+
+    try:
+        return shlex.split(_text("HSA_TOOLS_LIB"))
+    except ValueError:
+        raise SettingError("HSA_TOOLS_LIB", "a list of libraries whose quotes are closed") from None
+
+
+def enable_recording(folder: str, *, calls: bool, counts: bool) -> None:
+    """`hsapy run` asks this of the processes that it starts, for `--trace` and `--profile`."""
+    os.environ.update(HSAPY_RECORD_FOLDER=folder, HSAPY_RECORD_CALLS="1" * calls, HSAPY_RECORD_COUNTS="1" * counts)
+
+
+def trace_folder() -> str:
+    return _text("HSAPY_RECORD_FOLDER")
+
+
+def tracing_calls() -> bool:
+    return bool(_text("HSAPY_RECORD_CALLS"))
+
+
+def counting() -> bool:
+    """Checks would take the counters for the kernel's own memory."""
+    return bool(_text("HSAPY_RECORD_COUNTS")) and not checking()
+
+
 def check() -> None:
     """Raise `SettingError` now for whatever would raise it later."""
-    for setting in (threads, tier, compute_units, memory, checking, seed, deadline):
+    for setting in (threads, tier, compute_units, memory, checking, seed, deadline, tool_libraries):
         setting()
 
 

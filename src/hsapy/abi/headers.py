@@ -18,6 +18,7 @@ class Header(NamedTuple):
     modules: tuple[ModuleType, ...] = ()
     preamble: str = ""
     namespace: str = ""
+    closing: str = ""  # What follows the declarations.
 
 
 def _api_header(name: str, *includes: str, preamble: str = "") -> dict[str, Header]:
@@ -45,12 +46,11 @@ def write_headers(include: Path) -> None:
     """Write every header into `include/hsa`."""
     folder = include / "hsa"
     folder.mkdir(parents=True, exist_ok=True)
-    for name in HEADERS:
-        (folder / name).write_text(header_text(name))
+    for name, header in HEADERS.items():
+        (folder / name).write_text(header_text(name, header))
 
 
-def header_text(name: str) -> str:
-    header = HEADERS[name]
+def header_text(name: str, header: Header) -> str:
     guard = "HSAPY_" + name.upper().replace(".", "_")
     scope = f"namespace {header.namespace}" if header.namespace else 'extern "C"'
     includes = ["<stdbool.h>", "<stddef.h>", "<stdint.h>", *(f'"{other}"' for other in header.includes)]
@@ -60,6 +60,7 @@ def header_text(name: str) -> str:
         header.preamble.strip(),
         f"#ifdef __cplusplus\n{scope} {{\n#endif",
         *(_declare(declaration, gnu=True) for declaration in declarations(header)),
+        header.closing,
         "#ifdef __cplusplus\n}\n#endif",
         "#endif\n",
     ]

@@ -1,7 +1,7 @@
 """The whole C interface: which declarations each header holds, and every function by name."""
 
 from .amd import agents as amd_agents
-from .amd import copies, pools, preview, sharing, svm, virtual
+from .amd import copies, interception, pools, preview, sharing, svm, virtual
 from .amd import images as amd_images
 from .amd import queues as amd_queues
 from .amd import signals as amd_signals
@@ -45,5 +45,5 @@ def functions_of(module: "ModuleType") -> list[Function]:
     return found
 
 
-_EXPORTING = [*(module for modules in MODULES.values() for module in modules), preview]
+_EXPORTING = [*(module for modules in MODULES.values() for module in modules), preview, interception]
 FUNCTIONS = {function.name: function for module in _EXPORTING for function in functions_of(module)}

@@ -24,6 +24,7 @@ class Launch(Structure):
         ("dispatch_id", c_uint64),
         ("symbols", c_uint64),  # The uint64_t array that the IR's `symbol` operation indexes.
         ("service", c_uint64),  # uint64_t service(Slice *, uint32_t which, uint64_t a, uint64_t b)
+        ("counts", c_uint64),  # For code that counts its work; see `trace.Counter`.
         ("grid_size", c_uint32 * 3),  # Unused dimensions are 1.
         ("group_size", c_uint32 * 3),
         ("group_count", c_uint32 * 3),

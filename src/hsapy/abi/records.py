@@ -13,6 +13,7 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     image: u64  # The core unmaps it.
     image_bytes: u64
     symbols: u64
+    counts: u64
     wave_lanes: u64
     wave_bytes: u64
     fixed_bytes: u64

@@ -1,5 +1,6 @@
 """Writes the C stubs by which clients enter the core."""
 
+from ..abi.api_tables import API_TABLES, ROOT_BYTES, ROOT_MAJOR, ROOT_STEP, VERSION_BYTES
 from ..abi.c_types import Type
 from ..abi.hsa.system import Status
 from ..abi.interface import FUNCTIONS
@@ -9,6 +10,15 @@ from .translate import Native
 VERSION_SCRIPT = "ROCR_1 { global: hsa_*; hsapy_*; _amdgpu_r_debug; local: *; };\n"
 _DEBUGGER_DATA = "_amdgpu_r_debug"  # A `struct r_debug`, which the control process fills.
 _DEBUGGER_DEFINITION = f"uint64_t {_DEBUGGER_DATA}[5];"
+_ROUTES_CALLS = "__pyx_v_4core_tracer->routes_calls"
+_TABLE_STARTS = [
+    (ROOT_BYTES + sum(table.size for table in API_TABLES[:count])) // 8 for count in range(len(API_TABLES))
+]
+_SLOTS = {
+    name: f"api_tables[{index}]"
+    for table, start in zip(API_TABLES, _TABLE_STARTS, strict=True)
+    for index, name in enumerate(table.functions, start + VERSION_BYTES // 8)
+}
 
 
 def library_source(natives: dict[str, Native]) -> str:
@@ -23,6 +33,8 @@ def library_source(natives: dict[str, Native]) -> str:
         _DEBUGGER_DEFINITION,
         *(f"typedef struct {{ uint64_t words[{size // 8}]; }} {name};" for name, size in by_value.items()),
         *(_stub(function, natives.get(function.family)) for function in FUNCTIONS.values()),
+        *_api_tables(),
+        *(_entry(number, function) for number, function in enumerate(FUNCTIONS.values())),
         *(_private_stub(natives[name]) for name in natives if name.startswith("hsapy_")),
         f'char exported_names[] = "{" ".join(names)}";',
         f"void *exported_addresses[] = {{{', '.join(_symbol(name) if name in helpers else name for name in names)}}};",
@@ -42,9 +54,7 @@ def _symbol(native_name: str) -> str:
 
 
 def _stub(function: Function, native: Native | None) -> str:
-    types = list(function.parameters.values())
-    parameters = ", ".join(f"{_plain(ctype)} a{index}" for index, ctype in enumerate(types)) or "void"
-    words = [f"(uint64_t){'' if ctype.code else '&'}a{index}" for index, ctype in enumerate(types)]
+    words = _words(function)
     if native:
         call = _native_call(native, words)
     else:
@@ -52,7 +62,52 @@ def _stub(function: Function, native: Native | None) -> str:
     statements = [f"return {call};" if function.result.size else f"{call};"]
     if function.result is Status.ctype and function.name != "hsa_init":
         statements.insert(0, f"if (!{_symbol('is_initialised')}()) return {Status.ERROR_NOT_INITIALIZED};")
-    return f"{_plain(function.result)} {function.name}({parameters}) {{ {' '.join(statements)} }}"
+    return f"static {_signature(function, 'direct_')} {{ {' '.join(statements)} }}"
+
+
+def _entry(number: int, function: Function) -> str:
+    """The exported function. While a tool or a trace is on, it goes the long way."""
+    name = function.name
+    arguments = ", ".join(f"a{index}" for index in range(len(function.parameters)))
+    slot = _SLOTS.get(name) or _SLOTS.get(f"{function.family}_sc{function.order.replace('q_r', 'q_scr')}")
+    call = f"((__typeof__(&direct_{name})){slot or f'direct_{name}'})({arguments})"
+    routed = [f"uint64_t result = {call};" if function.result.size else f"uint64_t result = 0; {call};"]
+    if "_load_" not in name or "executable" in name:  # Programs spin on signals and indices.
+        opening = f"void *event = {_symbol('open_call')}({number}, {[*_words(function), 0][0]});"
+        routed = [opening, *routed, f"{_symbol('close_call')}(event, result);"]
+    routed += ["return result;"] * bool(function.result.size)
+    choice = f"{_ROUTES_CALLS} ? routed_{name}({arguments}) : direct_{name}({arguments})"
+    return (
+        f"__attribute__((cold, noinline)) static {_signature(function, 'routed_')} {{ {' '.join(routed)} }}\n"
+        f"{_signature(function)} {{ return {choice}; }}"
+    )
+
+
+def _api_tables() -> list[str]:
+    """`api_tables` is the root, followed by the others. Each version is two words."""
+    words = [*_version(ROOT_MAJOR, ROOT_BYTES, ROOT_STEP), *(f"api_tables + {start}" for start in _TABLE_STARTS)]
+    for table in API_TABLES:
+        words += _version(table.major, table.size, table.step)
+        words += [f"direct_{name}" if name in FUNCTIONS else "0" for name in table.functions]
+    return [
+        f"void *api_tables[{len(words)}];",
+        f"static void *const first_tables[] = {{{', '.join(f'(void *)({word})' for word in words)}}};",
+        "void reset_api_tables(void) { memcpy(api_tables, first_tables, sizeof first_tables); }",
+    ]
+
+
+def _version(major: int, size: int, step: int) -> list[str]:
+    return [f"{major | size << 32}ul", f"{step}ul"]
+
+
+def _signature(function: Function, prefix: str = "") -> str:
+    parameters = ", ".join(f"{_plain(ctype)} a{index}" for index, ctype in enumerate(function.parameters.values()))
+    return f"{_plain(function.result)} {prefix}{function.name}({parameters or 'void'})"
+
+
+def _words(function: Function) -> list[str]:
+    types = function.parameters.values()
+    return [f"(uint64_t){'' if ctype.code else '&'}a{index}" for index, ctype in enumerate(types)]
 
 
 def _private_stub(native: Native) -> str:

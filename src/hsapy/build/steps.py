@@ -53,8 +53,10 @@ def _when_changed(stamp: Path, sources: Iterable[Path], step: Callable[[], None]
 
 def _build_headers(include: Path) -> None:
     from ..abi.headers import write_headers
+    from ..abi.tool_headers import write_tool_headers
 
     write_headers(include)
+    write_tool_headers(include)
 
 
 def _build_routines(folder: Path) -> None:

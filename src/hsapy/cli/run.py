@@ -1,5 +1,6 @@
 """`hsapy run`"""
 
+import functools
 import os
 import signal
 import sys
@@ -47,6 +48,8 @@ def _agent_name(name: str) -> str:
 @click.option(
     "--json", "findings", type=click.File("w", lazy=False), help="Check, and write the findings to this file."
 )
+@click.option("--trace", type=click.File("w", lazy=False), help="Write a timeline for Perfetto to this file.")
+@click.option("--profile", is_flag=True, help="At the end, show each kernel's calls, time and work.")
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="PROGRAM [ARG]...")
 def command(
     agents: tuple[str, ...],
@@ -55,6 +58,8 @@ def command(
     seed: int | None,
     suppress: str | None,
     findings: TextIO | None,
+    trace: TextIO | None,
+    profile: bool,
     program: tuple[str, ...],
 ) -> None:
     """Run PROGRAM with hsapy as its HSA runtime."""
@@ -74,13 +79,19 @@ def command(
     # HIP's copy and fill kernels otherwise loop with a long stride, which halves a CPU's speed.
     os.environ.setdefault("DEBUG_CLR_LIMIT_BLIT_WG", "65536")
     os.environ["PATH"] = os.pathsep.join((str(COMMANDS), *os.get_exec_path()))
+    checking = check or seed is not None or suppress or findings or settings.checking()
+    run = functools.partial(_supervise, program, timeout)
+    if trace or profile:
+        from ._recording import run_recorded
+
+        run = functools.partial(run_recorded, run, trace, profile)
     try:
-        if check or seed is not None or suppress or findings or settings.checking():
+        if checking:
             from ._checking import run_checked
 
-            raise SystemExit(run_checked(lambda: _supervise(program, timeout), seed, suppress, findings))
-        if timeout:
-            raise SystemExit(_supervise(program, timeout))
+            raise SystemExit(run_checked(run, seed, suppress, findings))
+        if timeout or trace or profile:
+            raise SystemExit(run())
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execvp(program[0], program)

@@ -122,7 +122,7 @@ def _describe(job: Job) -> bytes:
     source = job.source
     # The quick tier's code is the same on every CPU that its routines run on.
     variant = None if job.tier == "quick" else (job.shape, host_cpu())
-    described = ascii((source.language, source.digest, source.kernel, source.target, source.checked, job.tier, variant))
+    described = ascii((*source._replace(code=b""), job.tier, variant))
     return described.encode()
 
 

@@ -19,6 +19,7 @@ class Source(NamedTuple):
     kernel: str
     target: str  # The agent's ISA, such as "gfx1100" or "hsail".
     checked: bool = False  # Whether to add the code of `--check`.
+    counted: bool = False  # Whether to add the code of `--profile`.
 
 
 class Shape(NamedTuple):

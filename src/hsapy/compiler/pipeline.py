@@ -41,4 +41,8 @@ def run(job: Job) -> Binary:
         from hsapy.compiler.checks import instrument
 
         kernel = instrument(kernel, from_machine_code=job.source.language == "amdgpu")
+    if job.source.counted:
+        from hsapy.compiler.passes.counting import count_work
+
+        kernel = count_work(kernel, from_machine_code=job.source.language == "amdgpu")
     return compile_kernel(kernel, job.tier, job.shape)

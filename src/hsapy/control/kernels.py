@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import time
 
 from .. import settings
 from ..abi import wire
@@ -12,6 +13,7 @@ from ..abi.records import LoadedCode
 from ..compiler import service
 from ..compiler.cpu.quick.library import ROUTINES_PATH
 from ..compiler.jobs import Binary, CompileError, Job, Shape
+from . import recording
 from .agents.topology import xnack_enabled
 from .calls import serves_concurrently
 from .client import Client, turn
@@ -38,7 +40,7 @@ def job_for(loaded: LoadedKernel, optimised: bool, shape_bits: int) -> Job:
         from .nvidia import kernels as nvidia
 
         return nvidia.job_for(loaded, shape_of(shape_bits), shape_bits)
-    source = loaded.kernel.source._replace(checked=settings.checking())
+    source = loaded.kernel.source._replace(checked=settings.checking(), counted=settings.counting())
     return Job(source, "optimised", shape_of(shape_bits)) if optimised else Job(source, "quick")
 
 
@@ -46,12 +48,14 @@ def job_for(loaded: LoadedKernel, optimised: bool, shape_bits: int) -> Job:
 def hsapy_load_kernel(client: Client, kernel_object: int, shape_bits: int, result: int) -> None:
     loaded = _find(kernel_object)
     tier = settings.tier()
+    began = time.monotonic_ns()
     source = loaded.kernel.source
     try:
         if shape_bits >> GPU_SHIFT & 1:
             from .nvidia import kernels as nvidia
 
             client.write(result, bytes(nvidia.load(client, loaded, job_for(loaded, True, shape_bits))))
+            _record(kernel_object, loaded, "nvidia", began)
             return
         binary = service.cached(job_for(loaded, True, shape_bits)) if tier == "auto" else None
         binary = binary or service.compile(job_for(loaded, tier == "optimised", shape_bits))
@@ -61,12 +65,14 @@ def hsapy_load_kernel(client: Client, kernel_object: int, shape_bits: int, resul
     seconds = _OPTIMISING_SECONDS + _OPTIMISING_SECONDS_PER_OPERATION * binary.operations
     may_improve = tier == "auto" and binary.tier == "quick" and (source.digest, source.kernel) not in _kept_quick
     _install(client, loaded, binary, int(seconds * wire.TIMESTAMP_HZ) if may_improve else 0, result)
+    _record(kernel_object, loaded, binary.tier, began)
 
 
 @serves_concurrently
 def hsapy_optimise_kernel(client: Client, kernel_object: int, shape_bits: int, result: int) -> None:
     loaded = _find(kernel_object)
     source = loaded.kernel.source
+    began = time.monotonic_ns()
     try:
         binary = service.compile(job_for(loaded, True, shape_bits))
     except CompileError as error:
@@ -74,6 +80,12 @@ def hsapy_optimise_kernel(client: Client, kernel_object: int, shape_bits: int, r
         _kept_quick.add((source.digest, source.kernel))
         raise HsaError(Status.ERROR, f"{error}\nThe kernel stays on the quick tier." if is_news else "") from None
     _install(client, loaded, binary, 0, result)
+    _record(kernel_object, loaded, binary.tier, began)
+
+
+def _record(kernel_object: int, loaded: LoadedKernel, tier: str, began: int) -> None:
+    if settings.trace_folder():
+        recording.note_compilation(kernel_object, loaded.kernel.name, loaded.kernel.source, tier, began)
 
 
 def _find(kernel_object: int) -> LoadedKernel:
@@ -96,6 +108,7 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
         image=image,
         image_bytes=len(binary.image),
         symbols=loaded.symbols,
+        counts=recording.counts_address(client, loaded.kernel.source) if settings.counting() else 0,
         wave_lanes=binary.wave_lanes,
         wave_bytes=binary.wave_bytes,
         fixed_bytes=binary.fixed_bytes,

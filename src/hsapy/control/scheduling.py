@@ -15,6 +15,10 @@ def hsapy_describe_system(client: Client) -> None:
         client.helper("core_watch_deadline", deadline)
     if settings.checking() and not client.helper("core_open_shadows", settings.seed()) & 0xFF:
         raise HsaError(Status.ERROR_OUT_OF_RESOURCES, "checks need 24 TiB of address space; is `ulimit -v` set?")
+    if settings.trace_folder():
+        from . import recording
+
+        recording.start(client)
     if gpu := topology.real_gpu():
         from .nvidia import driver
 

@@ -33,6 +33,7 @@ FAMILIES = (
     "memory.batches",
     "memory.storage",
     "hardware",
+    "tool_libraries",
     "code.finalizer",
     "images.creation",
     "images.transfers",

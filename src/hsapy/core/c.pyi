@@ -65,6 +65,9 @@ def is_default_float_state(state: u64) -> bool: ...
 exported_names: bytes
 exported_addresses: Raw
 exported_count: int
+api_tables: Raw
+
+def reset_api_tables() -> None: ...
 
 # Memory and strings
 PROT_READ: i32

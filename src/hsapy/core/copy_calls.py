@@ -12,6 +12,7 @@ from .lists import List
 from .signals import Signal, drop_signal, is_signal, new_signal
 from .threads import NEVER, core_timestamp
 from .waits import hsa_signal_wait
+from .tracing import close_event, trace_copy
 from .watches import complete_timed, lock, unlock
 
 
@@ -98,7 +99,9 @@ def transfer_later(
         and not (engine and atomic_load(address(engine.length)))
     ):
         began = core_timestamp() if copies.profiled else 0
+        event = trace_copy(agent.handle, size, count, signals, done)
         move_bytes(transfer, 0, size)
+        close_event(event, 0)
         lock()
         complete_timed(done, began)
     else:

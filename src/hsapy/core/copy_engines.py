@@ -8,6 +8,7 @@ from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
 from ..abi.launch import Outcome
 from ..abi.records import Cause, Failure
+from ..abi.trace import TraceEvent
 from .agents import AGENT_LIMIT
 from .c import NULL, Array, Inline, Raw, Struct, address, array_at, at, atomic_swap, blank, free, memcpy, memmove, nth
 from .c import raw, sizeof, u32, u64, wmemset, word
@@ -22,6 +23,7 @@ from .shadows import note_written, shadows
 from .signals import Signal, drop_signal, hold_signal
 from .tasks import Task
 from .threads import core_timestamp
+from .tracing import close_event, trace_copy
 from .watches import Watch, aim, complete_timed, start_watch, stop_watch
 from .workers import has_worker, submit, workers
 
@@ -55,6 +57,7 @@ class Copy(Struct):
     engine: List  # NULL if it keeps no order with others.
     agent: u64  # 0 if the caller waits, and is told of a fault by a negative signal.
     began: int
+    event: TraceEvent  # Only while tracing.
     dependencies: Array[Inline[Watch]]
     dependency_count: int
     unmet: int
@@ -124,6 +127,7 @@ def start_copy(transfer: Transfer, engine: List, agent: u64, count: int, signals
     copy.engine = engine
     copy.agent = agent
     copy.job.completion = hold_signal(done)
+    copy.event = trace_copy(agent, bytes_of(transfer), count, signals, done)
     set_up_copy_job(copy.job, transfer)
     append(copies.live, copy.link, copy)
     copy.dependencies = array_at(Inline[Watch], word(copy) + sizeof(Copy))
@@ -164,7 +168,7 @@ def line_up(copy: Copy) -> None:
 
 
 def begin_copy(copy: Copy) -> None:
-    copy.began = core_timestamp() if copies.profiled else 0
+    copy.began = core_timestamp() if copies.profiled or copy.event else 0
     if copy.job.total:
         submit(copy.job)
     else:
@@ -194,6 +198,7 @@ def end_copy(job: Job) -> None:
         atomic_swap(
             address(copy.job.completion.public.value), 0
         )  # It ends negative, which is how a copy says it failed.
+    close_event(copy.event, copy.began)
     complete_timed(copy.job.completion, copy.began)
     drop_signal(copy.job.completion)
     for index in range(copy.dependency_count):

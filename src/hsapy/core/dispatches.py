@@ -10,6 +10,7 @@ from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
 from ..abi.launch import GROUP_LIMIT, Launch, Outcome, Service, Trap
 from ..abi.records import Cause, Failure, LoadedCode
+from ..abi.trace import TraceEvent
 from .agents import Agent
 from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blank, free, memcpy, memset, raw, sizeof
 from .c import u32, u64, word
@@ -27,6 +28,7 @@ from .signals import Signal, drop_signal, hold_signal, is_signal
 from .suspicions import serve_check
 from .tasks import Task
 from .threads import NEVER, core_timestamp
+from .tracing import close_event, trace_dispatch, tracer
 from .watches import Watch, aim, check_signals, complete_timed, lock, notify, start_watch, stop_watch, unlock
 
 
@@ -46,6 +48,7 @@ class Dispatch(Struct):
     loading: Inline[Watch]
     number: u64
     began: int
+    event: TraceEvent  # Only while tracing.
     checked: Inline[CheckedDispatch]
 
 
@@ -122,6 +125,10 @@ def start_dispatch(queue: Queue, packet: KernelDispatchPacket, launch: Launch) -
     dispatch.job.completion = hold_signal(at(Signal, packet.completion_signal))
     dispatch.number = remember_dispatch(address(dispatch.job.completion))
     dispatch.began = core_timestamp() if is_profiled(queue) else 0
+    if tracer.events:
+        queue_id = queue.public.hsa_queue.id
+        dispatch.event = trace_dispatch(queue_id, packet.kernel_object, launch, variant.shape, dispatch.job.completion)
+        dispatch.began = dispatch.event.began if dispatch.event else dispatch.began
     dispatch.launch.packet = word(dispatch.packet)
     dispatch.launch.kernarg = packet.kernarg_address
     dispatch.launch.queue = word(queue)
@@ -142,6 +149,7 @@ def begin_dispatch(loading: Watch) -> None:
     dispatch = at(Dispatch, loading.owner)
     if dispatch.variant.code:
         dispatch.launch.symbols = dispatch.variant.code.symbols
+        dispatch.launch.counts = dispatch.variant.code.counts
         dispatch.launch.private_bytes = max(dispatch.launch.private_bytes, dispatch.variant.code.least_private_bytes)
         if dispatch.variant.code.checks:
             check_dispatch(dispatch)
@@ -285,6 +293,7 @@ def status_of_trap(trap: u64) -> u32:
 def end_dispatch(job: Job) -> None:
     dispatch = at(Dispatch, job)
     if not job.cancelled:
+        close_event(dispatch.event, dispatch.began)
         complete_timed(dispatch.job.completion, dispatch.began)
     stop_watch(dispatch.loading)
     end_checks(dispatch.checked)

@@ -44,3 +44,5 @@
 extern char exported_names[];
 extern void *exported_addresses[];
 extern const int64_t exported_count;
+extern void *api_tables[];
+void reset_api_tables(void);

@@ -26,6 +26,8 @@ from .queues import destroy_all_queues
 from .signals import Signals, disown_all_signals, open_signals, signal_store
 from .tasks import reclaim_scratch, spare_tasks
 from .threads import Lock, acquire, core_timestamp, release
+from .tools import forget_tools, load_tools, unload_tools
+from .tracing import Tracer, tracer
 from .waits import destroy_all_signal_groups, signal_groups
 from .watches import Watching, lock, unlock, watching
 from .workers import Workers, workers
@@ -55,6 +57,8 @@ def hsa_init() -> u32:
     if not is_initialised():
         status = start_runtime()
         atomic_add(address(lifecycle.users), not status)
+        if not status:
+            load_tools()
     elif not change_users(1, 1, USER_LIMIT - 1):
         status = Status.ERROR_REFCOUNT_OVERFLOW
     release(lifecycle.lock)
@@ -65,6 +69,8 @@ def hsa_shut_down() -> u32:
     if change_users(-1, 2, USER_LIMIT):
         return Status.SUCCESS
     acquire(lifecycle.lock)
+    if lifecycle.users == 1:
+        unload_tools()
     users = change_users(-1, 1, USER_LIMIT)
     if users == 1:
         end_runtime()
@@ -95,6 +101,7 @@ def start_runtime() -> u32:
     ):
         return Status.ERROR_OUT_OF_RESOURCES
     agents.count = 0
+    forget_tools()
     return ask(b"hsa_init", 0, 0, 0) or ask(b"hsapy_describe_system", 0, 0, 0)
 
 
@@ -130,6 +137,7 @@ def after_fork_in_child() -> None:
     drop_bridge()
     forget_gpu()
     memset(known_pointers, 0, sizeof(KnownPointers))
+    memset(tracer, 0, sizeof(Tracer))
     memset(watching, 0, sizeof(Watching))
     memset(signal_store, 0, sizeof(Signals))
     memset(signal_groups, 0, sizeof(Slab))

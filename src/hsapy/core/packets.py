@@ -8,7 +8,8 @@ from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
 from ..abi.launch import Launch
 from ..abi.records import Cause, Failure
-from .c import address, at, atomic_load, atomic_release, blank, memcpy, nth, sizeof, u32, word
+from ..abi.trace import TraceKind
+from .c import NULL, address, at, atomic_load, atomic_release, blank, memcpy, nth, sizeof, u32, word
 from .dispatches import count_groups, find_flaw, is_launching, read_geometry, start_dispatch
 from .failures import fail
 from .helpers import write_safely
@@ -18,6 +19,7 @@ from .queue_state import BARRIER_SIGNALS, Queue, count_queued_dispatches, is_pro
 from .queue_state import stop_waiting, type_of_packet
 from .signals import Signal, is_signal
 from .threads import core_timestamp
+from .tracing import close_event, open_event, trace_dependency, tracer
 from .watches import Watch, aim, complete_timed, is_met, keep_watch, start_watch, stop_watch
 
 
@@ -87,7 +89,7 @@ def refuse(queue: Queue, status: u32, cause: u32) -> bool:
 def release_slot(queue: Queue) -> None:
     atomic_release(address(packet_at(queue, queue.next_packet).header), PacketType.INVALID)
     queue.next_packet += 1
-    atomic_release(address(queue.public.read_dispatch_id), queue.next_packet)
+    atomic_release(queue.read_index, queue.next_packet)
 
 
 def finish_packet(queue: Queue) -> bool:
@@ -137,7 +139,10 @@ def finish_barrier(queue: Queue, needs_only_one: bool) -> bool:
     met = 0
     for index in range(queue.dependency_count):
         met += is_met(nth(queue.dependencies, index))
-    if met < queue.dependency_count and not (met and needs_only_one):
+    waits: bool = met < queue.dependency_count and not (met and needs_only_one)
+    if tracer.events:
+        trace_barrier(queue, waits)
+    if waits:
         for index in range(queue.dependency_count):
             watch = nth(queue.dependencies, index)
             if not watch.met and not watch.started:
@@ -145,6 +150,18 @@ def finish_barrier(queue: Queue, needs_only_one: bool) -> bool:
         return False
     stop_waiting(queue)
     return finish_packet(queue)
+
+
+def trace_barrier(queue: Queue, waits: bool) -> None:
+    if not queue.barrier_event:
+        completion = word(packet_at(queue, queue.next_packet).completion_signal)
+        queue.barrier_event = open_event(TraceKind.BARRIER, queue.public.hsa_queue.id, 0, completion)
+    if not waits:
+        for index in range(queue.dependency_count):
+            if nth(queue.dependencies, index).met:
+                trace_dependency(queue.barrier_event, nth(queue.dependencies, index).signal)
+        close_event(queue.barrier_event, 0)
+        queue.barrier_event = NULL
 
 
 def process_barrier(queue: Queue, packet: BarrierAndPacket, needs_only_one: bool) -> bool:

@@ -1,12 +1,14 @@
 """What a queue holds, and how it is stopped."""
 
+from collections.abc import Callable
 from typing import Annotated, Final
 
 from ..abi.amd.queue_layout import AmdQueue, QueueProperties
 from ..abi.hsa.packets import KernelDispatchPacket, PacketType
 from ..abi.hsa.system import Status
+from ..abi.trace import TraceEvent
 from .agents import Agent
-from .c import Array, Inline, Struct, address, at, atomic_load, blank, free, nth, u8, u32, u64, word
+from .c import NULL, Array, Inline, Raw, Struct, address, at, atomic_load, blank, free, nth, u8, u32, u64, word
 from .jobs import Job, cancel_job
 from .lists import List, append, take, unlink
 from .memory import Slab, is_taken_slot, return_slot, slab_slot
@@ -48,6 +50,13 @@ class Queue(Struct):
     report: bytes
     error: Signal  # The status that it failed with, once that has been reported.
     reporter: u64  # The thread that is in its callback.
+    read_index: Array[u64]  # Where the packet processor says how far it has come.
+    barrier_event: TraceEvent  # Of the next packet, if it waits and is traced.
+    # The rest is NULL except in an intercept queue. See `interception`.
+    on_ring: Callable[["Queue"], None]
+    interception: Raw
+    outer_packets: Array[Inline[KernelDispatchPacket]]
+    outer_doorbell: Signal
 
 
 class Queues(Struct):
@@ -115,7 +124,9 @@ def ring_again(doorbell: Signal) -> None:
     lock()
     look_at_kept()
     queue = at(Queue, doorbell.public.queue_ptr)
-    if queue:
+    if queue and queue.on_ring != NULL:
+        queue.on_ring(queue)
+    elif queue:
         written: u64 = atomic_load(address(queue.public.write_dispatch_id))
         queue.rung = max(queue.rung, word(atomic_load(address(doorbell.public.value)) + 1))
         in_ring = queue.rung - queue.next_packet < queue.size
@@ -161,6 +172,11 @@ def drop_queue(queue: Queue) -> None:
         return
     if queue.agent and queue.doorbell:
         queue.doorbell.public.queue_ptr = 0
+    if queue.outer_doorbell:
+        queue.outer_doorbell.public.queue_ptr = 0
+    drop_signal(queue.outer_doorbell)
+    free(queue.outer_packets)
+    free(queue.interception)
     drop_signal(queue.doorbell)
     drop_signal(queue.error)
     free(queue.packets)

@@ -69,6 +69,7 @@ def new_queue(size: u64, kind: u32, features: u32, doorbell: Signal) -> Queue:
         queue.references = 1
         queue.packets = packets
         queue.size = size
+        queue.read_index = address(queue.public.read_dispatch_id)
         queue.doorbell = hold_signal(doorbell) if doorbell else new_signal(-1)
         queue.error = new_signal(0)
         describe_queue(queue, kind, features)

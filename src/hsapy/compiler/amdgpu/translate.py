@@ -18,6 +18,7 @@ from hsapy.compiler.amdgpu.semantics.system import BRANCH_CONDITIONS, DEBUG_TRAP
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Block, Kernel, Value, Variable
 from hsapy.compiler.jobs import CompileError, Site, Source
+from hsapy.compiler.passes.counting import mark_instruction
 
 _CAN_FAULT = ("SMEM", "FLAT", "MUBUF", "MTBUF")
 _read_code_object = lru_cache(maxsize=2)(CodeObject)  # A library's kernels are compiled one after another.
@@ -33,7 +34,7 @@ def translate(source: Source) -> Kernel:
         raise CompileError(f"kernel {source.kernel}: {error}") from None
     kernel = Kernel(symbol.name.removesuffix(".kd"), wave_size=descriptor.wave_lanes, form="wave")
     kernel.checked = source.checked
-    _Translator(Wave(kernel, program, descriptor)).run()
+    _Translator(Wave(kernel, program, descriptor), source.counted).run()
     prune(kernel)
     return kernel
 
@@ -51,8 +52,9 @@ class _Body:
 
 
 class _Translator:
-    def __init__(self, w: Wave) -> None:
+    def __init__(self, w: Wave, counted: bool) -> None:
         self.w = w
+        self.counted = counted
         self.printer = Printer(w.generation, w.lane_count)
         self.shared: dict[Entry, _Body] = {}
         self.continuations: dict[int, _Body] = {}  # Where calls of shared bodies go on, by return address.
@@ -111,6 +113,8 @@ class _Translator:
                 w.instruction, w.address = instruction, address
                 text = self.printer.text(instruction) if instruction.encoding in _CAN_FAULT else instruction.opcode.name
                 w.locate(Site(text, address))
+                if self.counted:
+                    mark_instruction(w, w.lanes())
                 try:
                     handler = handler_of(meaning)
                     if handler is None:

@@ -59,7 +59,7 @@ def tier() -> str:
     chosen = _text("HSAPY_TIER").lower() or "auto"
     if chosen not in TIERS:
         raise SettingError("HSAPY_TIER", "one of " + ", ".join(TIERS))
-    return chosen
+    return "optimised" if debugging() else chosen
 
 
 def cache_dir() -> str:
@@ -120,6 +120,16 @@ def deadline() -> int | None:
     return _number(DEADLINE_VARIABLE, 1, 2**63 - 1)
 
 
+def debugging() -> bool:
+    """HSAPY_DEBUG: 1 shows kernels to gdb and perf. They then run on the optimising tier from the start."""
+    return bool(_number("HSAPY_DEBUG", 0, 1))
+
+
+def core_folder() -> str:
+    """HSAPY_CORE_DIR: a folder in which a kernel's fault leaves a core file. By default none is written."""
+    return _text("HSAPY_CORE_DIR")
+
+
 def tool_libraries() -> list[str]:
     """HSA_TOOLS_LIB: libraries that use AMD's interface for tools, parted by spaces and quoted as in a shell."""
     if not _text("HSA_TOOLS_LIB"):
@@ -152,7 +162,7 @@ def counting() -> bool:
 
 def check() -> None:
     """Raise `SettingError` now for whatever would raise it later."""
-    for setting in (threads, tier, compute_units, memory, checking, seed, deadline, tool_libraries):
+    for setting in (threads, tier, compute_units, memory, checking, seed, deadline, debugging, tool_libraries):
         setting()
 
 

@@ -10,6 +10,11 @@ from .translate import Native
 VERSION_SCRIPT = "ROCR_1 { global: hsa_*; hsapy_*; _amdgpu_r_debug; local: *; };\n"
 _DEBUGGER_DATA = "_amdgpu_r_debug"  # A `struct r_debug`, which the control process fills.
 _DEBUGGER_DEFINITION = f"uint64_t {_DEBUGGER_DATA}[5];"
+# gdb stops in the function, and reads the list of compiled kernels that the control process keeps in the descriptor.
+_GDB_DEFINITIONS = {
+    "__jit_debug_descriptor": "uint64_t __jit_debug_descriptor[3] = {1};",
+    "__jit_debug_register_code": 'void __jit_debug_register_code(void) { __asm__ volatile("nop"); }',
+}
 _ROUTES_CALLS = "__pyx_v_4core_tracer->routes_calls"
 _TABLE_STARTS = [
     (ROOT_BYTES + sum(table.size for table in API_TABLES[:count])) // 8 for count in range(len(API_TABLES))
@@ -24,13 +29,14 @@ _SLOTS = {
 def library_source(natives: dict[str, Native]) -> str:
     """The compiled core, a stub for each function, and the table of their addresses for the control process."""
     helpers = [name for name in natives if name.startswith("core_")]
-    names = [*FUNCTIONS, *helpers, _DEBUGGER_DATA]
+    names = [*FUNCTIONS, *helpers, _DEBUGGER_DATA, *_GDB_DEFINITIONS]
     types = [ctype for function in FUNCTIONS.values() for ctype in function.parameters.values()]
     by_value = {ctype.name: ctype.size for ctype in types if not ctype.code}
     lines = [
         "#define PyMODINIT_FUNC __attribute__((unused)) static PyObject *",  # Never called, and so dropped.
         '#include "core.c"',
         _DEBUGGER_DEFINITION,
+        *_GDB_DEFINITIONS.values(),
         *(f"typedef struct {{ uint64_t words[{size // 8}]; }} {name};" for name, size in by_value.items()),
         *(_stub(function, natives.get(function.family)) for function in FUNCTIONS.values()),
         *_api_tables(),

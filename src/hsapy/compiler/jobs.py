@@ -20,6 +20,7 @@ class Source(NamedTuple):
     target: str  # The agent's ISA, such as "gfx1100" or "hsail".
     checked: bool = False  # Whether to add the code of `--check`.
     counted: bool = False  # Whether to add the code of `--profile`.
+    described: bool = False  # Whether the optimising tier gives `Binary.elf`.
 
 
 class Shape(NamedTuple):
@@ -68,3 +69,4 @@ class Binary(NamedTuple):
     # are from `Slice.base`. If they follow each other, none are given.
     spreads: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
     packs_partial_groups: bool = True  # If not, `Slice.item` counts by the shape of a full group.
+    elf: bytes = b""  # The object that `image` was linked from, with DWARF, for debuggers.

@@ -45,4 +45,16 @@ def run(job: Job) -> Binary:
         from hsapy.compiler.passes.counting import count_work
 
         kernel = count_work(kernel, from_machine_code=job.source.language == "amdgpu")
+    if job.source.described and job.tier == "optimised" and job.shape:
+        return _compile_described(kernel, job.source, job.shape)
     return compile_kernel(kernel, job.tier, job.shape)
+
+
+def _compile_described(kernel: Kernel, source: Source, shape: Shape) -> Binary:
+    from hsapy.compiler.cpu import optimised
+
+    if source.language == "amdgpu":
+        from hsapy.compiler.amdgpu.objects.lines import with_source_lines
+
+        kernel.sites = with_source_lines(source.code, kernel.sites)
+    return optimised.compile_kernel(kernel, shape, host_cpu(), described=True)

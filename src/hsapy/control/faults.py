@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from .. import settings
 from ..abi.amd.system import AmdStatus
 from ..abi.cuda_driver import result_text
 from ..abi.hsa.packets import AgentDispatchPacket
@@ -57,7 +58,13 @@ _TRAPS = {
 @serves_concurrently
 def hsapy_report_failure(client: Client, record: int, kept_at: int) -> None:
     """Shows the report or, given where to put its address, hands it over as JSON."""
-    report = describe(client.read_structs(Failure, record, 1)[0])
+    (failure,) = client.read_structs(Failure, record, 1)
+    report = describe(failure)
+    in_kernel = failure.cause in (Cause.TRAP, Cause.MEMORY_FAULT)
+    if settings.core_folder() and in_kernel and (loaded := find_kernel(failure.packet.kernel_object)):
+        from .core_files import write_core
+
+        report["message"] += "\n  " + write_core(client, failure, loaded, report)
     if not kept_at:
         tell_user(report["message"])
         return

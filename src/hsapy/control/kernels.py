@@ -40,7 +40,9 @@ def job_for(loaded: LoadedKernel, optimised: bool, shape_bits: int) -> Job:
         from .nvidia import kernels as nvidia
 
         return nvidia.job_for(loaded, shape_of(shape_bits), shape_bits)
-    source = loaded.kernel.source._replace(checked=settings.checking(), counted=settings.counting())
+    source = loaded.kernel.source._replace(
+        checked=settings.checking(), counted=settings.counting(), described=settings.debugging()
+    )
     return Job(source, "optimised", shape_of(shape_bits)) if optimised else Job(source, "quick")
 
 
@@ -103,10 +105,14 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
     client.write(image, binary.image)
     if optimised:
         client.syscall("mprotect", image, len(binary.image), _EXECUTABLE)
+    if binary.elf:
+        from .debuggers import announce
+
+        announce(client, loaded.kernel.name.removesuffix(".kd"), binary, image)
     code = LoadedCode(
         entry=(routines or image) + binary.entry,
         image=image,
-        image_bytes=len(binary.image),
+        image_bytes=0 if binary.elf else len(binary.image),  # Debuggers are never told that code has gone.
         symbols=loaded.symbols,
         counts=recording.counts_address(client, loaded.kernel.source) if settings.counting() else 0,
         wave_lanes=binary.wave_lanes,

@@ -25,6 +25,7 @@ _AARCH64_PAGE_OFFSET = {277: 0, 278: 0, 284: 1, 285: 2, 286: 3, 299: 4}  # *_ABS
 class Image(NamedTuple):
     code: bytes  # With its constants. Map it at a multiple of 4096, or on x86-64 of 64.
     symbols: dict[str, int]  # Where each function starts.
+    elf: bytes  # The object, with each section's place in the code as its address.
 
 
 class _Section(NamedTuple):
@@ -40,9 +41,25 @@ class _Section(NamedTuple):
     entry_size: int
 
 
-def link(elf: bytes) -> Image:
+def _read_sections(elf: bytes) -> tuple[int, list[_Section]]:
+    """With the offset of their table."""
     (table,), (count,) = struct.unpack_from("<Q", elf, 0x28), struct.unpack_from("<H", elf, 0x3C)
-    sections = [_Section(*fields) for fields in _SECTION.iter_unpack(elf[table : table + count * _SECTION.size])]
+    return table, [_Section(*fields) for fields in _SECTION.iter_unpack(elf[table : table + count * _SECTION.size])]
+
+
+def placed_at(elf: bytes, base: int, starts: dict[int, int] | None = None) -> bytes:
+    """The object with its loaded sections moved up by `base`, and by any `starts`."""
+    table, sections = _read_sections(elf)
+    moved = bytearray(elf)
+    for index, section in enumerate(sections):
+        if section.flags & _ALLOCATED:
+            address = section.address + base + (starts or {}).get(index, 0)
+            _SECTION.pack_into(moved, table + index * _SECTION.size, *section._replace(address=address))
+    return bytes(moved)
+
+
+def link(elf: bytes) -> Image:
+    _, sections = _read_sections(elf)
 
     def contents(section: _Section) -> bytes:
         return elf[section.offset : section.offset + section.size]
@@ -70,7 +87,7 @@ def link(elf: bytes) -> Image:
                 if address is None:
                     raise CompileError(f"internal error: the code refers to {name!r}, which is not in its image")
                 _relocate(code, kind, starts[section.info] + offset, address + addend)
-    return Image(bytes(code), functions)
+    return Image(bytes(code), functions, placed_at(elf, 0, starts))
 
 
 def _relocate(code: bytearray, kind: int, place: int, target: int) -> None:

@@ -3,6 +3,7 @@
 from hsapy.compiler import llvm
 from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised.body import Body
+from hsapy.compiler.cpu.optimised.debug_info import SUBPROGRAM, with_locations
 from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
 from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
 from hsapy.compiler.cpu.optimised.machines import MACHINES
@@ -22,21 +23,30 @@ _PASSES = ("sroa", "simplify_cfg")  # Our own passes have done the rest.
 
 
 def compile_kernel(
-    kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None, observe: Observer = ignore
+    kernel: Kernel,
+    shape: Shape,
+    cpu: Cpu,
+    lanes: int | None = None,
+    observe: Observer = ignore,
+    *,
+    described: bool = False,
 ) -> Binary:
     """`lanes` overrides the width of a kernel whose lanes do not communicate. The kernel is used up."""
     sites, size = tuple(kernel.sites), kernel.size()
-    text, entry, packs = _emit(kernel, shape, cpu, lanes, observe)
+    text, entry, packs = _emit(kernel, shape, cpu, lanes, observe, described)
     image = llvm.compile_image(text, cpu, _PASSES)
     start, spreads = image.symbols["entry"], tuple(entry.body.memory.spreads)
-    return Binary("optimised", image.code, start, entry.layout.lanes, entry.wave_bytes, 0, size, sites, spreads, packs)
+    sizes = (entry.layout.lanes, entry.wave_bytes, 0, size)
+    return Binary("optimised", image.code, start, *sizes, sites, spreads, packs, image.elf if described else b"")
 
 
 def llvm_text(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None) -> str:
     return llvm.optimised_text(_emit(kernel, shape, cpu, lanes, ignore)[0], cpu, _PASSES)
 
 
-def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer) -> tuple[str, Entry, bool]:
+def _emit(
+    kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer, described: bool = False
+) -> tuple[str, Entry, bool]:
     """Also gives whether lanes communicate."""
     machine, kernel = MACHINES[cpu], optimise(kernel, shape, observe)
     if communicate := lanes_communicate(kernel):
@@ -52,13 +62,18 @@ def _emit(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Ob
     Flow(kernel)
     strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
     body = Body(kernel, Values(kernel, strides, machine, bool(suspending)), suspending, STATE_BYTES)
+    body.names_sites = described
     entry = Entry(body)
+    code, metadata = entry.lines(machine.before_return), list[str]()
+    if described:
+        code, metadata = with_locations(code, kernel.name, kernel.sites)
     lines = [
         ZEROS,
-        "define i32 @entry(ptr %launch, ptr %slice) #0 {",
-        *entry.lines(machine.before_return),
+        f"define i32 @entry(ptr %launch, ptr %slice) #0 {SUBPROGRAM * described} {{",
+        *code,
         "}",
         *(routine.define(name, machine.convention, "#0") for routine, name in body.fallback.routines.items()),
         f'attributes #0 = {{ nounwind noinline "target-features"="{machine.features}" }}',
+        *metadata,
     ]
     return "\n".join(lines), entry, communicate

@@ -4,6 +4,7 @@ from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.atomics import combine_atomic
 from hsapy.compiler.cpu.optimised.bundles import find_bundles
 from hsapy.compiler.cpu.optimised.checks import Checks
+from hsapy.compiler.cpu.optimised.debug_info import SITE_COMMENT
 from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Scope
 from hsapy.compiler.cpu.optimised.frames import Frames
@@ -41,6 +42,7 @@ class Body:
         self.edges = {block: self.forms.new_section(block) for block in self.blocks}
         self.exits = {block: self.forms.new_section(block) for block in self.blocks}
         self.slots: list[str] = []
+        self.names_sites = False  # Whether the lines get the comments that `debug_info` reads.
         self.used = {arg for value in kernel.values() for arg in value.args}
         for block in self.blocks:
             self._write_effects(block)
@@ -57,7 +59,7 @@ class Body:
     def prologue(self, scope: Scope) -> list[str]:
         """What is the same in all waves of a group, or of the launch."""
         values = [value for block in self.blocks for value in block.values if self.forms.scope[value] is scope]
-        return [line for value in values for line in self.forms.lines(value)]
+        return [line for value in values for line in self._lines_of(value)]
 
     def lines(self) -> list[str]:
         far: dict[Block | None, list[str]] = {}
@@ -71,9 +73,13 @@ class Body:
             lines.append(f"{self.labels[block][1:]}:")
             for value in (*block.phis, *block.values):
                 if self.forms.home[value]:
-                    lines += self.forms.lines(value)
+                    lines += self._lines_of(value)
             lines += [*far.get(block, ()), *self.edges[block].lines, *self.exits[block].lines]
         return lines
+
+    def _lines_of(self, value: Value) -> list[str]:
+        lines = self.forms.lines(value)
+        return [f"{SITE_COMMENT}{value.site}", *lines] if self.names_sites else lines
 
     def _write_effects(self, block: Block) -> None:
         bundles = find_bundles(block, self.values.strides)

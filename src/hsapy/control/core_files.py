@@ -1,0 +1,77 @@
+"""Writes a GPU core file; `hsapy.abi.core_file` gives the format."""
+
+import json
+import os
+import struct
+import tempfile
+from typing import Any, BinaryIO
+
+from .. import settings
+from ..abi.core_file import ELF_HEADER, OWNER, SEGMENT_HEADER, VERSION, CoreNote
+from ..abi.records import Failure
+from .client import Client, turn
+from .code.linking import LoadedKernel
+from .linux import PAGE, round_up
+from .memory.allocations import TABLE, Allocation
+
+_IDENTITY = b"\x7fELF\2\1\1"
+_CORE, _NO_MACHINE = 4, 0
+_LOAD, _NOTE = 1, 4
+_READ_WRITE = 6
+_SEGMENT_LIMIT = 0xFFFE
+_PIECE = 2**20
+
+
+def write_core(client: Client, failure: Failure, loaded: LoadedKernel, report: dict[str, Any]) -> str:
+    """Gives a line for the report."""
+    source = loaded.kernel.source
+    facts = report | {"target": source.target, "kernarg_bytes": loaded.kernel.kernarg_bytes}
+    notes = [
+        _note(CoreNote.VERSION, struct.pack("<I", VERSION)),
+        _note(CoreNote.REPORT, json.dumps(facts).encode()),
+        _note(CoreNote.PACKET, bytes(failure.packet)),
+        _note(CoreNote.CODE, source.code),
+    ]
+    try:
+        descriptor, path = tempfile.mkstemp(".gpucore", "hsapy-", settings.core_folder())  # For its owner alone.
+        with open(descriptor, "wb") as file, turn:  # Nothing is freed meanwhile.
+            held = [block for block in TABLE if isinstance(block, Allocation) and block.mapping]
+            nearest = sorted(held, key=lambda block: abs(block.start - failure.address))[: _SEGMENT_LIMIT - 1]
+            _write(client, file, b"".join(notes), sorted(nearest, key=lambda block: block.start))
+    except OSError as error:
+        return f"no core file could be written in {settings.core_folder()!r}: {error.strerror}"
+    return f"core file: {path}"
+
+
+def _note(kind: int, contents: bytes) -> bytes:
+    parts = (OWNER.encode() + b"\0", contents)
+    return struct.pack("<III", *map(len, parts), kind) + b"".join(part + bytes(-len(part) % 4) for part in parts)
+
+
+def _write(client: Client, file: BinaryIO, notes: bytes, blocks: list[Allocation]) -> None:
+    count = 1 + len(blocks)
+    notes_at = ELF_HEADER.size + count * SEGMENT_HEADER.size
+    sizes = (ELF_HEADER.size, SEGMENT_HEADER.size, count)
+    headers = [
+        ELF_HEADER.pack(_IDENTITY, _CORE, _NO_MACHINE, 1, 0, ELF_HEADER.size, 0, 0, *sizes, 0, 0, 0),
+        SEGMENT_HEADER.pack(_NOTE, 0, notes_at, 0, 0, len(notes), 0, 4),
+    ]
+    end = notes_at + len(notes)
+    for block in blocks:
+        file.seek(offset := round_up(end, PAGE))
+        headers.append(SEGMENT_HEADER.pack(_LOAD, _READ_WRITE, offset, block.start, 0, block.size, block.size, 1))
+        _copy(client, block, file)
+        end = offset + block.size
+    file.truncate(end)
+    file.seek(0)
+    file.write(b"".join(headers) + notes)
+
+
+def _copy(client: Client, block: Allocation, file: BinaryIO) -> None:
+    """Zeros become holes, which take no room."""
+    for start in range(block.start, block.end, _PIECE):
+        piece = client.read(start, min(_PIECE, block.end - start))
+        if piece == bytes(len(piece)):
+            file.seek(len(piece), os.SEEK_CUR)
+        else:
+            file.write(piece)

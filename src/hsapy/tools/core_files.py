@@ -1,0 +1,56 @@
+"""Reads a GPU core file; `hsapy.abi.core_file` gives the format."""
+
+import json
+import struct
+from typing import Any, BinaryIO
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+from elftools.elf.segments import NoteSegment
+
+from ..abi.core_file import OWNER, VERSION, CoreNote
+from ..abi.hsa.packets import KernelDispatchPacket
+
+
+class CoreFileError(ValueError):
+    """The message says what is wrong with the file."""
+
+
+class CoreFile:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        try:
+            segments = list(ELFFile(file).iter_segments())
+            notes = {
+                note["n_type"]: note["n_descdata"]
+                for segment in segments
+                if isinstance(segment, NoteSegment)
+                for note in segment.iter_notes()
+                if note["n_name"] == OWNER
+            }
+            (self.version,) = struct.unpack("<I", notes[CoreNote.VERSION])
+            if self.version <= VERSION:
+                report = json.loads(notes[CoreNote.REPORT])
+                self.message, self.target = str(report["message"]), str(report["target"])
+                self.kernarg_bytes = int(report["kernarg_bytes"])
+                self.packet = KernelDispatchPacket.unpack(notes[CoreNote.PACKET])
+                self.code: bytes = notes[CoreNote.CODE]
+        except (ELFError, KeyError, TypeError, ValueError, OverflowError, OSError, struct.error):
+            raise CoreFileError("it is no GPU core file of hsapy's, or is damaged") from None
+        if self.version > VERSION:
+            raise CoreFileError(f"it has version {self.version}, and this hsapy reads up to version {VERSION}")
+        self._loads: list[Any] = [segment.header for segment in segments if segment["p_type"] == "PT_LOAD"]
+
+    def allocations(self) -> list[tuple[int, int]]:
+        """The address and size of each."""
+        return [(load.p_vaddr, load.p_filesz) for load in self._loads]
+
+    def read(self, address: int, size: int) -> bytes:
+        for load in self._loads:
+            if load.p_vaddr <= address <= load.p_vaddr + load.p_filesz - size:
+                offset = load.p_offset + address - load.p_vaddr
+                if offset + size > self._file.seek(0, 2):
+                    raise CoreFileError("it has been cut short")
+                self._file.seek(offset)
+                return self._file.read(size)
+        raise CoreFileError(f"it holds no {size} bytes at {address:#x}")

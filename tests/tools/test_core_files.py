@@ -1,0 +1,62 @@
+"""GPU core files, and `hsapy inspect`."""
+
+import re
+import stat
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hsapy_command import command
+from outside_tools import need
+
+from hsapy.cli.main import main
+
+FAULT = Path(__file__).parent / "programs" / "fault.py"
+SAMPLE = Path(__file__).parent / "version_1.gpucore"  # From fault.py. Never replace it: old files must still open.
+
+
+def inspect(*arguments):
+    return CliRunner().invoke(main, ["inspect", *map(str, arguments)], catch_exceptions=False)
+
+
+def check_contents(core):
+    summary = inspect(core).output
+    for fact in ("memory fault at address 0x10", "stray", "stray.hsail:7", "grid 4 x 1 x 1"):
+        assert fact in summary
+    buffer = re.search(r"(0x\w+)  100 bytes", summary)[1]
+    assert inspect(core, "--memory", buffer, 16).output == f"  {buffer}  {struct.pack('4i', *[7] * 4).hex(' ')}\n"
+    assert "holds no 101 bytes" in inspect(core, "--memory", buffer, 101).output
+
+
+def test_a_fault_leaves_a_private_core_file(tmp_path):
+    result = command("run", sys.executable, FAULT, tmp_path, HSAPY_CORE_DIR=str(tmp_path))
+    (core,) = tmp_path.glob("*.gpucore")
+    assert f"core file: {core}" in result.stderr
+    assert stat.S_IMODE(core.stat().st_mode) == 0o600
+    described = subprocess.run([need("readelf"), "-hln", core], capture_output=True, text=True)
+    assert ("CORE (Core file)" in described.stdout, described.stderr) == (True, "")
+    check_contents(core)
+
+
+def test_the_fault_is_reported_though_the_folder_is_missing(tmp_path):
+    result = command("run", sys.executable, FAULT, tmp_path, HSAPY_CORE_DIR=str(tmp_path / "absent"))
+    assert "memory fault at address 0x10" in result.stderr and "no core file could be written" in result.stderr
+
+
+def test_a_stored_core_file_still_opens():
+    check_contents(SAMPLE)
+
+
+@pytest.mark.parametrize("size", [0, 3, 64, 130, 400])
+def test_a_cut_file_is_refused(tmp_path, size):
+    (tmp_path / "cut").write_bytes(SAMPLE.read_bytes()[:size])
+    result = inspect(tmp_path / "cut")
+    assert (result.exit_code, "damaged" in result.output) == (1, True)
+
+
+def test_a_later_version_is_named(tmp_path):
+    (tmp_path / "later").write_bytes(SAMPLE.read_bytes().replace(b"HSAPY\0\0\0\1", b"HSAPY\0\0\0\x63", 1))
+    assert "it has version 99" in inspect(tmp_path / "later").output

@@ -21,7 +21,7 @@ class CoreFile:
         self._file = file
         try:
             segments = list(ELFFile(file).iter_segments())
-            notes = {
+            notes: dict[Any, Any] = {
                 note["n_type"]: note["n_descdata"]
                 for segment in segments
                 if isinstance(segment, NoteSegment)

@@ -11,7 +11,9 @@ _Marker = Type("struct amd_aql_intercept_marker_s", 0)  # `InterceptMarker`, bef
 
 
 class MarkerHandler(
-    Alias, c="amd_intercept_marker_handler", of=Callback[void, Ptr[Const[_Marker]], Ptr[Queue], u64]
+    Alias,
+    c="amd_intercept_marker_handler",
+    of=Callback[void, Ptr[Const[_Marker]], Ptr[Queue], u64],  # type: ignore[valid-type]
 ): ...
 
 

@@ -11,7 +11,7 @@ import sys
 import click
 
 USUAL = ("kernels", "runtime", "finalizer", "python_launch")
-ON_REQUEST = ("hip", "emulator")  # These need a tool that few machines have.
+ON_REQUEST = ("hip", "emulator", "nvidia", "scaling")  # These need a tool or hardware that few machines have.
 
 
 @click.command()

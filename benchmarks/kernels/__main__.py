@@ -8,7 +8,6 @@ Needs PyOpenCL, Numba, clang with ROCm's device libraries, and Intel's CPU OpenC
 import json
 import os
 import statistics
-import time
 from pathlib import Path
 
 import click
@@ -16,13 +15,12 @@ import numpy as np
 
 import hsapy
 from benchmarks.kernels import cases, held_out, numba_loops, opencl_peers, python
+from benchmarks.kernels.timing import one_round
 
 HERE = Path(__file__).parent
 CASES = cases.CASES | held_out.CASES
 OURS = ("gfx1100", "HSAIL", "Python")
 ROUNDS = 3
-ROUND_SECONDS = 0.15
-REST_SECONDS = 0.05  # For the last runtime's threads to stop spinning.
 
 
 def from_file(folder, suffix):
@@ -49,16 +47,6 @@ def from_numba(name, problem):
 
 def from_numpy(name, problem):
     return (lambda: np.copyto(problem.output, problem.arguments[0])) if name == "copy" else None
-
-
-def one_round(launch):
-    time.sleep(REST_SECONDS)
-    times = []
-    while sum(times) < ROUND_SECONDS or len(times) < 3:
-        start = time.perf_counter()
-        launch()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def measure(name, contenders):

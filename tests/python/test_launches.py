@@ -113,7 +113,15 @@ def test_threads_get_their_own_failures():
         assert list(pool.map(work, [False, True] * 2))[::2] == [10, 10]
 
 
-def test_ctrl_c_stops_a_call_and_interrupts_waits():
+@pytest.fixture
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_a_call_and_interrupts_waits(interruptible):
     flag = np.ones(1, "i4")
     spin(flag, grid=1)
     flag[0] = 0

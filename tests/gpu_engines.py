@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import numpy as np
@@ -47,7 +48,6 @@ class Ptxas(Engine):
             assemble_ptx(copy_of(kernel), Shape(dispatch.group, ragged, dispatch.private_bytes, kernarg_bytes, True))
         except CompileError as error:
             assert WIDE_WAVES in str(error)
-            pytest.skip(str(error))
         self.runner.execute(kernel, dispatch)
 
 
@@ -83,9 +83,9 @@ class _Unseen:
 
 
 def gpu_engines(runner):
-    """Those that the environment asks for."""
-    engines = {"ptxas": Ptxas(runner)} if os.environ.get("HSAPY_TEST_THOROUGH") else {}
-    return engines | {"nvidia": Gpu()} if "nvidia" in settings.agents() else engines
+    if "nvidia" in settings.agents():
+        return {"nvidia": Gpu()}
+    return {"ptxas": Ptxas(runner)} if shutil.which("ptxas") or os.environ.get("CI") else {}
 
 
 def _reached(array):

@@ -111,6 +111,22 @@ def test_a_trap_spares_the_agent(gpu, grid):
     same(x.to_numpy(), 3)
 
 
+@hsapy.kernel
+def total(x, n, out):
+    for k in range(n):
+        out[0] += x[k]
+
+
+def test_arguments_that_fail_the_first_test_take_the_careful_path(gpu):
+    x, out = np.zeros(41, "u1")[1:].view("i4"), np.zeros(1, "i4")
+    x[:] = range(10)
+    total(x, 10, out, grid=1)
+    assert out[0] == 45
+    with pytest.raises(IndexError, match="index 10 "):
+        total(x.copy(), 11, out, grid=1)
+    assert out[0] == 90
+
+
 def test_closing_a_queue_ends_a_kernel_that_waits(gpu):
     queue = gpu.queue()
     event = queue.launch(wait_for, np.zeros(1, "i4"), grid=1)
@@ -183,7 +199,10 @@ def test_dlpack_shares_memory_both_ways(gpu, name):
 
 
 HARD_FAULT = """
-import numpy as np, hsapy
+import ctypes, numpy as np, hsapy
+from hsapy.abi.amd import system
+from hsapy.abi.hsa import queues
+from hsapy.api import library
 
 @hsapy.kernel(checked=False)
 def poke(x, i):
@@ -197,6 +216,19 @@ def run(index, agent):
         print(str(error).splitlines()[0])
 
 run(0, "nvidia"), run(1 << 42, "nvidia"), run(0, "nvidia"), run(0, "gfx1100")
+
+gpu, told = hsapy.agent("nvidia"), hsapy.Signal(1)
+
+@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(ctypes.c_uint64), ctypes.c_void_p)
+def on_event(event, _):
+    print(event[0] == system.EventType.HW_EXCEPTION_EVENT, event[1] == gpu.handle)
+    told.value = 0
+    return 0
+
+library.call(system.hsa_amd_register_system_event_handler, on_event, None)
+queue = library.get(queues.hsa_queue_create, gpu.handle, 64, 0, None, None, 0, 0)
+library.private("hsapy_launch")(queue, poke.prepare(gpu, (np.zeros(1), 0), 1, None).packed, 0)
+told.wait("==", 0)
 """
 
 
@@ -205,4 +237,4 @@ def test_a_hard_fault_ends_only_that_agent(tmp_path, monkeypatch):
     (tmp_path / "fault.py").write_text(HARD_FAULT)
     done = subprocess.run([sys.executable, tmp_path / "fault.py"], capture_output=True, text=True, timeout=100)
     lost = "the NVIDIA GPU has faulted (CUDA error 700, illegal address), and is lost to this process"
-    assert done.stdout.splitlines() == ["ran", lost, lost, "ran"], done.stderr
+    assert done.stdout.splitlines() == ["ran", lost, lost, "ran", "True True"], done.stderr

@@ -4,7 +4,7 @@ Its one parameter is a `Parameters`, followed at once by the kernel's arguments:
 A block is a work-group: a row of `Binary.wave_lanes` threads, whose dynamic shared memory is the group memory.
 
 A dispatch of up to SMALL_GROUPS groups runs code of the *resident* form. Each block stores the launch's `ticket` in
-its word of `Mailbox.finished`, and then polls `Mailbox.changes` for `linger` nanoseconds. The host posts the next
+its word of `Mailbox.finished`, and then polls its row of `Mailbox.changes` for `linger` nanoseconds. The host posts the next
 dispatch there, as the words in which its parameter differs. A block that gives up adds GONE to its word.
 """
 
@@ -66,7 +66,7 @@ class Mailbox(Structure):
         ("stop", c_uint32),  # The host sets it, to end the threads that wait.
         ("padding", c_uint32 * 11),
         ("finished", c_uint32 * SMALL_GROUPS),
-        ("changes", c_uint64 * MOST_CHANGES),
+        ("changes", c_uint64 * (SMALL_GROUPS * MOST_CHANGES)),  # Blocks that polled one place would take turns.
     )
 
 

@@ -15,7 +15,7 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     symbols: u64
     counts: u64
     wave_lanes: u64
-    wave_bytes: u64
+    wave_bytes: u64  # On a GPU, the least group memory.
     fixed_bytes: u64
     least_private_bytes: u64  # For each work-item, whatever the packet says.
     optimised: u64

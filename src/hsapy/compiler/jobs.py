@@ -32,6 +32,7 @@ class Shape(NamedTuple):
     private_bytes: int = 0
     kernarg_bytes: int = 0
     resident: bool = False
+    group_bytes: int = 0  # The least that a launch has.
     architecture: str = ""  # From "sm_70" up.
 
 

@@ -13,7 +13,7 @@ from .c import NULL, Array, Inline, Struct, address, at, atomic_release, blank, 
 from .c import u64, word
 from .cuda import core_cuda_call, driver
 from .cuda_tracks import TRACK_LIMIT, ParameterBlock, Track, free_track, launch_large, launch_resident, lingering_track
-from .cuda_tracks import parameters_of, pin_slab, post_changes, prepare_track, tracks
+from .cuda_tracks import Post, parameters_of, pin_slab, post_changes, prepare_track, tracks
 from .dispatches import Dispatch, name_dispatch
 from .failures import fail
 from .helpers import read_safely
@@ -68,6 +68,7 @@ def fill_parameters(dispatch: Dispatch, block: ParameterBlock) -> bool:
     parameters = parameters_of(block)
     memset(parameters, 0, sizeof(Parameters))
     memcpy(parameters.packet, dispatch.packet, sizeof(KernelDispatchPacket))
+    dispatch.launch.group_bytes = max(dispatch.launch.group_bytes, dispatch.variant.code.wave_bytes)
     memcpy(parameters.launch, dispatch.launch, sizeof(Launch))
     parameters.launch.packet = parameters.launch.kernarg = 0
     parameters.remote[0] = signal_store.private.base
@@ -180,6 +181,7 @@ def abandon(track: Track, result: u32) -> None:
     """After the driver has refused a launch."""
     if not notice_loss(track):
         fail_on_gpu(track.dispatch, result)
+        memset(track.mailbox.changes, 0, track.blocks * sizeof(Post))
         track.blocks = 0
         track.mailbox.stop = 1
         vacate(track)

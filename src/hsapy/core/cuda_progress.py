@@ -121,11 +121,13 @@ def look_at_gpu() -> bool:
     return found
 
 
-def help_follower() -> None:
-    """For a thread that spins anyway. The follower then naps, and no thread has to be woken."""
-    if atomic_load(address(gpu_work.busy)):
-        follower.looks += 1
-        look_at_gpu()
+def help_follower() -> bool:
+    """For a thread that spins anyway, so that none has to be woken. Gives whether the GPU has work."""
+    if not atomic_load(address(gpu_work.busy)):
+        return False
+    follower.looks += 1
+    look_at_gpu()
+    return True
 
 
 def answer_request(mailbox: Mailbox) -> None:

@@ -120,8 +120,9 @@ def post_changes(track: Track, block: ParameterBlock, size: u64) -> bool:
             count += 1
     track.ticket = parameters_of(block).ticket
     stamp = count << CHANGE_COUNT_SHIFT | word(track.ticket) << CHANGE_TICKET_SHIFT
-    for place in range(count):
-        atomic_release(address(track.mailbox.changes[place]), post.changes[place] | stamp)
+    for row in range(track.blocks):
+        for place in range(count):
+            atomic_release(address(track.mailbox.changes[row * MOST_CHANGES + place]), post.changes[place] | stamp)
     memcpy(track.block, block, size)
     return True
 
@@ -135,7 +136,8 @@ def prepare_track(track: Track, priority: int) -> u32:
     track.stream = track.streams[priority]
     if not result and (track.mailbox.trap or not track.function):
         result = core_cuda_call(b"cuMemsetD8Async", track.claims, 0, sizeof(Claims), track.stream, 0)
-    memset(track.mailbox, 0, sizeof(Mailbox))
+    rows: u64 = track.blocks if track.ticket > 1 else 0
+    memset(track.mailbox, 0, word(track.mailbox.changes) - word(track.mailbox) + rows * sizeof(Post))
     return result
 
 

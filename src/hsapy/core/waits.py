@@ -48,7 +48,7 @@ def await_watches(watches: Array[Inline[Watch]], count: int, needed: int, timeou
     began = 0
     turn = 0
     while not poll_wait(wait):
-        help_follower()
+        active: bool = help_follower() or hint == WaitState.ACTIVE
         turn += 1
         crowded = atomic_load(address(workers.crowded.value))
         if not timeout or crowded or relax(turn):
@@ -56,7 +56,7 @@ def await_watches(watches: Array[Inline[Watch]], count: int, needed: int, timeou
             began = began or now
             if word(now - began) >= timeout:
                 return False
-            if crowded or now - began > (ACTIVE_SPIN_TIME if hint == WaitState.ACTIVE else BLOCKED_SPIN_TIME):
+            if crowded or now - began > (ACTIVE_SPIN_TIME if active else BLOCKED_SPIN_TIME):
                 return sleep_through(wait, deadline_after(timeout - (now - began)))
     return True
 

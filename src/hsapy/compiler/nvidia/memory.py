@@ -30,6 +30,7 @@ class Memory:
     def __init__(self, code: Section, generic: Container[Value]) -> None:
         self.code = code
         self.generic = generic
+        self.aligned: Container[Value] = ()
 
     def access(self, value: Value, operands: list[str]) -> list[str]:
         """The result, if there is one. The address is within its space."""
@@ -47,9 +48,8 @@ class Memory:
                 return []
             return [code.let(f"load {volatile} {kind}, {pointer}, align {alignment}")]
 
-        if bits == 8 or value.attribute.coherent:
+        if bits == 8 or value.attribute.coherent or value in self.aligned:
             return move(bits // 8)
-        # The GPU faults on an address that is not aligned. LLVM mostly proves the test, or does it once for a loop.
         address_type = f"i{value.args[0].bits}"
         skew = code.let(f"and {address_type} {address}, {bits // 8 - 1}")
         return code.either(

@@ -2,7 +2,14 @@
 
 import itertools
 
-from hsapy.abi.cuda_launch import CHANGE_COUNT_SHIFT, CHANGE_INDEX_SHIFT, CHANGE_TICKET_SHIFT, GONE, Mailbox
+from hsapy.abi.cuda_launch import (
+    CHANGE_COUNT_SHIFT,
+    CHANGE_INDEX_SHIFT,
+    CHANGE_TICKET_SHIFT,
+    GONE,
+    MOST_CHANGES,
+    Mailbox,
+)
 from hsapy.compiler.nvidia import warp
 from hsapy.compiler.nvidia.parameters import field, group_ids, launch_field, parameter
 from hsapy.compiler.section import Section
@@ -69,7 +76,7 @@ def _report_and_wait(code: Section, groups_may_wait: bool) -> None:
     deadline = code.let(f"add i64 {_now(code)}, {code.let(f'zext i32 {linger} to i64')}")
     code.branch(stays, "%poll", "%leave")
     code.label("%poll")
-    change, wanted, whole = _read_post(code, ticket)
+    change, wanted, whole = _read_post(code, number, ticket)
     code.branch(whole, "%posted", "%nothing")
     code.label("%nothing")
     code.branch(warp.vote(code, code.let(f"icmp ugt i64 {_now(code)}, {deadline}")), "%late", "%poll")
@@ -83,9 +90,10 @@ def _report_and_wait(code: Section, groups_may_wait: bool) -> None:
     code.lines += ["leave:", "store i32 0, ptr addrspace(3) @again", "br label %decided", "decided:"]
 
 
-def _read_post(code: Section, ticket: str) -> tuple[str, str, str]:
+def _read_post(code: Section, block: str, ticket: str) -> tuple[str, str, str]:
     """This lane's change, whether it is part of the post, and whether all of the next post has come."""
-    place = code.let(f"getelementptr i64, ptr {field(code, Mailbox, '%mailbox', 'changes')[1]}, i32 %thread")
+    rows = field(code, Mailbox, "%mailbox", "changes")[1]
+    place = code.let(f"getelementptr [{MOST_CHANGES} x i64], ptr {rows}, i32 {block}, i32 %thread")
     change = code.let(f"load atomic i64, ptr {place} acquire, align 8")
     fresh = code.let(f"icmp ugt i32 {_bits(code, change, CHANGE_TICKET_SHIFT, 64)}, {ticket}")
     count = warp.shuffle(code, 32, _bits(code, change, CHANGE_COUNT_SHIFT, CHANGE_TICKET_SHIFT), "0")

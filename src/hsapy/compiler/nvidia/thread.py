@@ -1,22 +1,25 @@
 """The LLVM code of one thread."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from hsapy.abi.cuda_launch import ENTRY, MOST_PARAMETER_BYTES
 from hsapy.abi.launch import Trap
-from hsapy.compiler.ir import Kernel, Value, Variable
+from hsapy.compiler.ir import Block, Kernel, Value, Variable
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.instantiate import instantiate
 from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.ir.operation import Types
 from hsapy.compiler.jobs import CompileError, Shape
 from hsapy.compiler.nvidia import mailbox, resident, warp
+from hsapy.compiler.nvidia.alignment import aligned_accesses
+from hsapy.compiler.nvidia.bounds import settled_checks
 from hsapy.compiler.nvidia.memory import GROUP_MEMORY, Memory, argument_offset, request
 from hsapy.compiler.nvidia.parameters import ARGUMENTS, group_ids, launch_field, may_point_at_parameters, parameter
 from hsapy.compiler.passes.variables import demote
 from hsapy.compiler.section import Section
 
+_MOST_TO_DOUBLE = 4000  # Operations.
 _SCOPES = {"group": 'syncscope("block")', "agent": 'syncscope("device")', "system": ""}
 
 
@@ -24,6 +27,14 @@ def _sees_other_groups(value: Value) -> bool:
     if value.operation in (op.ATOMIC, op.COMPARE_SWAP) or (value.operation is op.LOAD and value.attribute.coherent):
         return bool(value.attribute.space == "global")
     return False
+
+
+def _drop_fences_at_barriers(block: Block) -> None:
+    """A barrier orders the memory of its group by itself."""
+    effects = [value for value in block.values if value.operation.kind != "pure"]
+    pairs = [*itertools.pairwise(effects), *itertools.pairwise(reversed(effects))]
+    needless = {a for a, b in pairs if a.operation is op.FENCE and a.attribute == "group" and b.operation is op.BARRIER}
+    block.values[:] = [value for value in block.values if value not in needless]
 
 
 class Thread:
@@ -35,6 +46,7 @@ class Thread:
             raise CompileError(f"kernel {kernel.name!r}: an NVIDIA GPU takes at most {most} bytes of arguments")
         self.kernel = kernel
         self.private_bytes = shape.private_bytes
+        self.group_bytes = shape.group_bytes
         self.resident = shape.resident
         self.parameter_bytes = ARGUMENTS + shape.kernarg_bytes
         self.code = Section(itertools.count(), None)
@@ -45,20 +57,26 @@ class Thread:
         pointers = may_point_at_parameters(kernel)
         generic = {load for load in loads if load.args[0].bits == 64 and (pointers is None or load.args[0] in pointers)}
         self.memory = Memory(self.code, generic)
-        demote(kernel)
+        for block in kernel.blocks:
+            _drop_fences_at_barriers(block)
+        values = list(kernel.values())
+        self.aligned, self.needs = aligned_accesses(values * (len(values) < _MOST_TO_DOUBLE), self.arguments)
+        self.settled = settled_checks(kernel, self.arguments) if len(values) < _MOST_TO_DOUBLE else {}
+        self.trusted: Container[Value] = ()  # The checks that are settled in the body being written.
 
     def text(self, workers: int, threads: int) -> str:
         """Of a block's threads, the first `workers` run the kernel."""
-        code, labels = self.code, {block: f"%block{number}" for number, block in enumerate(self.kernel.blocks)}
-        self._begin()
-        for block, label in labels.items():
-            code.label(label)
-            for value in block.values:
-                self.names[value] = self._emit(value, [self._name(arg) for arg in value.args])
-            if block.condition:
-                code.branch(self._name(block.condition), *[labels[target] for target in block.targets])
-            else:
-                code.do(f"br label {labels[block.targets[0]]}" if block.targets else "ret void")
+        code = self.code
+        self._begin(workers)
+        usual = self._arguments_are_usual()
+        demote(self.kernel)  # Only now, since it replaces operands.
+        if self.needs or self.settled:
+            code.branch(usual, "%usual0", "%careful0")
+            self._write_blocks("careful")
+        else:
+            code.do("br label %usual0")
+        self.memory.aligned, self.trusted = self.aligned, self.settled
+        self._write_blocks("usual")
         size = self.parameter_bytes = self.parameter_bytes + -self.parameter_bytes % 4
         entry = ["call void @body(ptr %given)", "ret void"]
         if self.resident:
@@ -78,15 +96,41 @@ class Thread:
             mailbox.request_routine(),
         ])  # fmt: skip
 
-    def _begin(self) -> None:
+    def _arguments_are_usual(self) -> str:
+        code, tests = self.code, []
+        for argument, zeros in self.needs.items():
+            low = code.let(f"and i{argument.bits} {self._from_arguments(argument)}, {2**zeros - 1}")
+            tests.append(code.let(f"icmp eq i{argument.bits} {low}, 0"))
+        for check, bound in self.settled.items():
+            operands = f"{self._from_arguments(bound)}, {self._from_arguments(check.args[0])}"
+            tests.append(code.let(f"icmp sle i{bound.bits} {operands}"))
+        return code.both(*tests)
+
+    def _from_arguments(self, value: Value) -> str:
+        if value.operation is op.CONSTANT:
+            return self._name(value)
+        return self._emit(value, [] if value in self.arguments else [self._from_arguments(arg) for arg in value.args])
+
+    def _write_blocks(self, prefix: str) -> None:
+        code, labels = self.code, {block: f"%{prefix}{number}" for number, block in enumerate(self.kernel.blocks)}
+        for block, label in labels.items():
+            code.label(label)
+            for value in block.values:
+                self.names[value] = self._emit(value, [self._name(arg) for arg in value.args])
+            if block.condition:
+                code.branch(self._name(block.condition), *[labels[target] for target in block.targets])
+            else:
+                code.do(f"br label {labels[block.targets[0]]}" if block.targets else "ret void")
+
+    def _begin(self, workers: int) -> None:
         code = self.code
         code.do(f"%private_memory = alloca [{self.private_bytes} x i8], align 16")
         code.do("%thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
+        code.do(f"call void @llvm.assume(i1 {code.let(f'icmp ult i32 %thread, {workers}')})")
         for name in ("mailbox", "claims"):
             code.do(f"%{name} = inttoptr i64 {parameter(code, name)} to ptr")
         for axis, group in enumerate(group_ids(code)):
             code.do(f"%group{axis} = add i32 {group}, 0")
-        code.do("br label %block0")
 
     def _name(self, value: Value) -> str:
         if value.operation in (op.CONSTANT, op.UNDEFINED):
@@ -102,6 +146,8 @@ class Thread:
 
     def _emit(self, value: Value, operands: list[str]) -> str:
         code, operation = self.code, value.operation
+        if value in self.trusted:
+            return code.let(f"icmp slt i{value.args[1].bits} {operands[1]}, 0")
         if operation.kind == "pure":
             code.do(instantiate(operation, Types(value.args[-1].bits, value.bits, 0), operands, result := code.name()))
             return result
@@ -174,7 +220,8 @@ class Thread:
             end = code.let(f"add i64 {offset}, {(value.bits or value.args[1].bits) // 8}")
             if space == "group":
                 limit = code.let(f"zext i32 {launch_field(code, 'group_bytes')} to i64")
-                mask = code.both(mask, code.let(f"icmp ule i64 {end}, {limit}"))
+                inside = [code.let(f"icmp ule i64 {end}, {bound}") for bound in (self.group_bytes, limit)]
+                mask = code.both(mask, code.let("or i1 {}, {}".format(*inside)))  # LLVM mostly proves the first.
             else:
                 overflows = code.both(mask, code.let(f"icmp ugt i64 {end}, {self.private_bytes}"))
                 self._trap(overflows, Trap.PRIVATE_OVERFLOW, value.site, offset, "0")

@@ -88,6 +88,8 @@ def hsa_amd_memory_unlock(client: Client, pointer: int) -> None:
 
 def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) -> None:
     if locks := table.get(pointer):
+        if real_gpu():  # The call does not say which it means, and the others' pages must stay pinned.
+            locks.sort(key=lambda lock: -lock.size)
         lock = locks.pop()
         if CHECKING:
             shading.shade(client, lock.start, lock.size, 0, kept=0xFF ^ Shade.REACHABLE)

@@ -24,6 +24,7 @@ def job_for(loaded: LoadedKernel, shape: Shape, shape_bits: int) -> Job:
     shape = shape._replace(
         private_bytes=max(16 * (shape_bits >> PRIVATE_SHIFT), kernel.least_private_bytes),
         kernarg_bytes=kernel.kernarg_bytes,
+        group_bytes=min(kernel.group_bytes, GROUP_LIMIT),
         resident=bool(shape_bits >> RESIDENT_SHIFT & 1),
         architecture=target.architecture,
     )
@@ -41,6 +42,7 @@ def load(client: Client, loaded: LoadedKernel, job: Job) -> LoadedCode:
         entry=_functions[binary.image],
         symbols=loaded.symbols,
         wave_lanes=binary.wave_lanes,
+        wave_bytes=min(loaded.kernel.group_bytes, GROUP_LIMIT),
         fixed_bytes=binary.fixed_bytes,
         least_private_bytes=loaded.kernel.least_private_bytes,
     )

@@ -82,6 +82,10 @@ class _Unseen:
     __eq__ = __iter__
 
 
+def not_on_gpu(reason):
+    return pytest.mark.skipif(settings.agents()[0] == "nvidia", reason=reason)
+
+
 def gpu_engines(runner):
     if "nvidia" in settings.agents():
         return {"nvidia": Gpu()}
@@ -98,11 +102,13 @@ def _fixed_values(kernel, dispatch):
         if value.operation is op.SYMBOL:
             symbol = dispatch.symbols[value.attribute]
             number = _reached(symbol) if isinstance(symbol, np.ndarray) else symbol
+        elif value.operation is op.UNIT:
+            number = 0
         elif value.operation is op.LAUNCH and value.attribute[0] in ("queue", "dispatch_id"):
             number = getattr(dispatch, value.attribute[0])
         else:
             continue
-        yield value, Value(op.CONSTANT, 64, (), number, True, 0)
+        yield value, Value(op.CONSTANT, value.bits, (), number, True, 0)
 
 
 def _trapped(kernel, dispatch, report):

@@ -152,7 +152,7 @@ def time_launches(folder):
     library = [f"-L{LIBRARY.parent}", "-lhsa-runtime64"]
     subprocess.run(["nvcc", "-O2", "-arch=native", *includes, HERE / "launch.cu", *library, "-o", program], check=True)
     command = [sys.executable, "-m", "hsapy"]
-    subprocess.run([*command, "asm", ROOT / "benchmarks/runtime/empty.hsail", "-o", brig], check=True)
+    subprocess.run([*command, "asm", ROOT / "benchmarks/runtime/kernels.hsail", "-o", brig], check=True)
     output = subprocess.run(
         [*command, "run", "--", program, brig], check=True, stdout=subprocess.PIPE, text=True
     ).stdout

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from gpu_engines import Gpu
 from hsail_kernels import results
 
 from hsapy.abi.launch import Service
@@ -88,7 +89,8 @@ def test_a_signal_is_changed_announced_and_awaited(engine):
         add_u64 $d4, $d4, $d5; cvt_u32_u64 $s1, $d4;"""
     services = []
     assert results(engine, body, data=signal, services=services) == [2**32 - 70] * 40
-    assert {handle for which, handle, _ in services if which == Service.NOTIFY} == {signal.ctypes.data}
+    if not isinstance(engine, Gpu):  # Its services go to the runtime.
+        assert {handle for which, handle, _ in services if which == Service.NOTIFY} == {signal.ctypes.data}
 
 
 def test_queue_indices(engine):

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from gpu_engines import not_on_gpu
 from hsa_library import in_child
 
 import hsapy
@@ -85,6 +86,7 @@ def test_wrong_calls_say_why_and_the_next_one_works(arguments, options, exceptio
     assert list(y) == [2] * 4
 
 
+@not_on_gpu("a bad address ends a real GPU")
 def test_a_bad_address_is_a_memory_fault():
     @hsapy.kernel(checked=False)
     def stray(x, index):
@@ -134,6 +136,7 @@ def test_ctrl_c_stops_a_call_and_interrupts_waits(interruptible):
     spin(flag, grid=1)
 
 
+@not_on_gpu("CUDA does not survive a fork")
 def test_a_forked_child_starts_afresh():
     def check():
         y = np.zeros(2)
@@ -227,6 +230,7 @@ def test_signals():
         counter.add(1)
 
 
+@not_on_gpu("the host cannot reach a real GPU's memory")
 def test_views_keep_a_buffer_alive():
     with hsapy.agent().allocate((4,), "f4") as buffer:
         view = np.asarray(buffer)
@@ -235,6 +239,7 @@ def test_views_keep_a_buffer_alive():
     assert list(view) == [3] * 4
 
 
+@not_on_gpu("the host cannot reach a real GPU's memory")
 def test_virtual_memory_grows_in_place_and_aliases():
     size = 2 << 20
     with hsapy.AddressRange(4 * size) as addresses, hsapy.PhysicalMemory(size) as memory:

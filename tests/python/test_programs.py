@@ -71,7 +71,7 @@ def test_hsail(name, tmp_path):
             ((out, out, 1), TypeError, "argument value"),
             ((out[::2], 1.0, 1), ValueError, "contiguous"),
             ((b"abcd", 1.0, 1), ValueError, "read-only"),
-            ((64, 1.0, 1), hsapy.MemoryFault, "0x40"),
+            *[((64, 1.0, 1), hsapy.MemoryFault, "0x40")] * (not hsapy.agent().is_real),  # It would end a GPU.
         ]:
             with pytest.raises(exception, match=words):
                 fill(*arguments, grid=1)

@@ -48,12 +48,13 @@ class Parameters(Structure):
 class Claims(Structure):
     """Threads take turns here, since the GPU's atomics and the host's do not mix."""
 
-    _fields_ = (("trap", c_uint32), ("request", c_uint32))
+    _fields_ = (("trap", c_uint32), ("request", c_uint32), ("rank", c_uint64))
 
 
 class Mailbox(Structure):
     _fields_ = (
-        # The first trap. The thread then ends, and the others run on: a real trap would end the whole context.
+        # The grid's first trap, once the dispatch has ended. The thread ends, and the others run on: a real trap
+        # would end the whole context.
         ("trap", c_uint32),
         ("site", c_uint32),
         ("item", c_uint32),

@@ -1,6 +1,6 @@
 """Arrays in the `nvidia` agent's own memory."""
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,17 @@ class DeviceArray:
         self._device_view = layout.view(gpu.DeviceView)
         self.shape, self.dtype, self.nbytes = layout.shape, layout.dtype, layout.nbytes
         self.address: int = layout.ctypes.data
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The memory is freed once its other views and its launches are gone too."""
+        self._device_view = np.empty(0, self.dtype).view(gpu.DeviceView)
+        self.shape, self.nbytes, self.address = (0,), 0, 0
 
     def __len__(self) -> int:
         return len(self._device_view)

@@ -10,7 +10,7 @@ from ..abi import wire
 from ..abi.amd.pools import MemoryPoolGlobalFlag
 from ..abi.hsa.system import Profile
 from ..control.agents.attributes import uuid
-from ..control.agents.topology import Agent, Isa, Pool, agents
+from ..control.agents.topology import Agent, Isa, Pool, agents, real_gpu
 from ..paths import LIBRARY
 
 Section = dict[str, Any]
@@ -29,6 +29,8 @@ def command(as_json: bool, targets: bool) -> None:
     if targets:
         click.echo("".join(f"{agent.target.isa}\n" for agent in agents() if agent.target.vendor == "AMD"), nl=False)
         return
+    if gpu := real_gpu():
+        _ask_the_driver(gpu)
     system, described = _system(), [_agent(agent) for agent in agents()]
     if as_json:
         click.echo(json.dumps({"system": system, "agents": described}, indent=2))
@@ -37,6 +39,25 @@ def command(as_json: bool, targets: bool) -> None:
     for number, agent in enumerate(described, 1):
         lines += [*_banner(f"Agent {number}", "*"), *_lines(agent, 1)]
     click.echo("\n".join([*lines, "*** Done ***"]))
+
+
+def _ask_the_driver(gpu: Agent) -> None:
+    """A real GPU's figures are known only to a runtime that has started."""
+    from ..abi.amd.agents import AmdAgentInfo
+    from ..abi.amd.pools import MemoryPoolInfo, hsa_amd_agent_iterate_memory_pools, hsa_amd_memory_pool_get_info
+    from ..abi.hsa.agents import hsa_agent_get_info
+    from ..api import agents as api
+    from ..api.errors import HsaError
+    from ..api.library import collect, get
+
+    try:
+        live = api.agent(gpu.target.name)
+    except HsaError:
+        raise SystemExit(1) from None  # The library has said why.
+    gpu.target.product, gpu.compute_units = live.product, live.compute_units
+    gpu.target.clock_mhz = get(hsa_agent_get_info, live.handle, AmdAgentInfo.MAX_CLOCK_FREQUENCY, layout="I")
+    pool = collect(hsa_amd_agent_iterate_memory_pools, live.handle)[0]
+    gpu.set_memory(get(hsa_amd_memory_pool_get_info, pool, MemoryPoolInfo.SIZE))
 
 
 def _system() -> Section:

@@ -153,9 +153,10 @@ def act_on_news(track: Track) -> None:
             if result:
                 abandon(track, result)
                 return
-    if atomic_load(address(track.mailbox.trap)) and not track.mailbox.stop:
-        report_trap(track.dispatch, track.mailbox)
-        track.mailbox.stop = 1
+    if atomic_load(address(track.mailbox.trap)):
+        track.mailbox.stop = 1  # Others may be waiting for the thread that has ended.
+        if not pending:
+            report_trap(track.dispatch, track.mailbox)
     if not pending:
         vacate(track)
 

@@ -134,7 +134,7 @@ def prepare_track(track: Track, priority: int) -> u32:
         place = word(address(track.streams[priority]))
         result = core_cuda_call(b"cuStreamCreateWithPriority", place, NON_BLOCKING, urgency, 0, 0)
     track.stream = track.streams[priority]
-    if not result and (track.mailbox.trap or not track.function):
+    if not result and (track.mailbox.stop or not track.function):
         result = core_cuda_call(b"cuMemsetD8Async", track.claims, 0, sizeof(Claims), track.stream, 0)
     rows: u64 = track.blocks if track.ticket > 1 else 0
     memset(track.mailbox, 0, word(track.mailbox.changes) - word(track.mailbox) + rows * sizeof(Post))

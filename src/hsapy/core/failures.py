@@ -132,6 +132,8 @@ def announce(failure: Failure) -> bool:
     event.memory_fault.virtual_address = failure.address
     reason = MemoryFaultReason.READ_ONLY if failure.protected else MemoryFaultReason.PAGE_NOT_PRESENT
     event.memory_fault.fault_reason_mask = reason
+    if failure.cause == Cause.GPU_LOST:
+        describe_hardware_exception(event, failure)
     return raise_event(event)
 
 

@@ -10,6 +10,7 @@ from hsapy.compiler.passes.editing import remove_dead
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.passes.layout import lanes_communicate, lay_out, place_work_items
 from hsapy.compiler.passes.optimise import fix_sizes, optimise, simplify
+from hsapy.compiler.passes.pauses import insert_pauses
 from hsapy.compiler.passes.uniformity import mark_uniform
 from hsapy.compiler.passes.variables import promote
 
@@ -34,6 +35,7 @@ def _emit(kernel: Kernel, shape: Shape) -> tuple[str, int, int]:
     """Lanes that communicate keep their masks and move as one. Others go their own ways, as waves of one lane."""
     if kernel.form == "lane" and not lanes_communicate(kernel):
         fix_sizes(kernel, shape)
+        insert_pauses(kernel)
         promote(kernel, Flow(kernel))
         remove_dead(kernel)
     else:

@@ -3,10 +3,11 @@
 import itertools
 
 from hsapy.abi.cuda_launch import Claims, Mailbox
-from hsapy.compiler.nvidia.parameters import field
+from hsapy.compiler.nvidia.parameters import field, group_ids, launch_field
 from hsapy.compiler.section import Section
 
 _SYSTEM_FENCE = "fence seq_cst"
+_MOST_THREADS = 1024
 
 
 def _post(code: Section, name: str, value: str, index: int = 0) -> None:
@@ -29,21 +30,34 @@ def _claim(code: Section, name: str) -> tuple[str, str]:
     return place, code.let(f"icmp ne i32 {before}, 0")
 
 
-def report_routine() -> str:
-    code = Section(itertools.count(), None)
-    with code.unless(_claim(code, "trap")[1]):
-        for name, values in (
-            ("site", ["%site"]),
-            ("item", ["%item"]),
-            ("group", ["%x", "%y", "%z"]),
-            ("details", ["%a", "%b"]),
-        ):
+def report_trap(code: Section, trap: str, site: str, a: str, b: str) -> None:
+    """Of several threads that trap, the first in the grid has the last word."""
+    groups = group_ids(code)
+    rank = code.let(f"xor i64 {_number_in_grid(code, groups)}, -1")
+    best = field(code, Claims, "%claims", "rank")[1]
+    before = code.let(f'atomicrmw umax ptr {best}, i64 {rank} syncscope("device") monotonic')
+    code.branch(code.let(f"icmp ult i64 {before}, {rank}"), "%contend", "%reported")
+    code.label("%contend")
+    claim, taken = _claim(code, "trap")
+    code.branch(taken, "%contend", "%report")
+    code.label("%report")
+    with code.unless(code.let(f"icmp ne i64 {code.let(f'load volatile i64, ptr {best}')}, {rank}")):
+        for name, values in (("site", [site]), ("item", ["%thread"]), ("group", groups), ("details", [a, b])):
             for index, value in enumerate(values):
                 _post(code, name, value, index)
+        _post(code, "trap", trap)
         code.do(_SYSTEM_FENCE)
-        _post(code, "trap", "%trap")
-    parameters = "ptr %mailbox, ptr %claims, i32 %trap, i32 %site, i32 %item, i32 %x, i32 %y, i32 %z, i64 %a, i64 %b"
-    return "\n".join([f"define internal void @report({parameters}) alwaysinline {{", *code.lines, "ret void }"])
+    code.let(f'atomicrmw xchg ptr {claim}, i32 0 syncscope("device") release')
+    code.lines += ["br label %reported", "reported:"]
+
+
+def _number_in_grid(code: Section, groups: list[str]) -> str:
+    number = "0"
+    counts = [launch_field(code, "group_count", axis) for axis in range(3)]
+    for index, count in (*zip(groups[::-1], counts[::-1], strict=True), ("%thread", _MOST_THREADS)):
+        scaled = code.let(f"mul i64 {number}, {code.let(f'zext i32 {count} to i64')}")
+        number = code.let(f"add i64 {scaled}, {code.let(f'zext i32 {index} to i64')}")
+    return number
 
 
 def request_routine() -> str:

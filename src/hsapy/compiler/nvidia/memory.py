@@ -40,6 +40,9 @@ class Memory:
             return [self._atomic(value, address, data)]
         code, kind, pointer = self.code, f"i{bits}", self._pointer(value, address)
 
+        if data and data[0].startswith("%"):
+            data = [_as_bits(code, bits, data[0])]
+
         def move(alignment: int) -> list[str]:
             # LLVM would merge an ordinary unaligned access with the aligned one, and keep the worse.
             volatile = "volatile" if alignment < bits // 8 or (value.attribute.coherent and space != "private") else ""
@@ -120,6 +123,15 @@ class Memory:
             return request(code, COMPARE_SWAP_64, address, old, new)
         wide = [code.let(f"zext i32 {word} to i64") for word in (old, new)]
         return code.let(f"trunc i64 {request(code, COMPARE_SWAP_32, address, *wide)} to i32")
+
+
+def _as_bits(code: Section, bits: int, value: str) -> str:
+    """ptxas converts a float, and does not cut it, when a store takes part of its register. A move hides the type."""
+    if bits == 8:
+        return code.let(f"trunc i16 {_as_bits(code, 16, code.let(f'zext i8 {value} to i16'))} to i8")
+    register = {16: "h", 32: "r", 64: "l"}[bits]
+    move = f'asm "mov.b{bits} $0, $1;", "={register},{register}"'
+    return code.let(f"call i{bits} {move}(i{bits} {value}) nounwind willreturn memory(none)")
 
 
 def request(code: Section, which: int, a: str, b: str, c: str = "0") -> str:

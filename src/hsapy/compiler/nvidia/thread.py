@@ -6,6 +6,7 @@ from collections.abc import Callable, Container
 from hsapy.abi.cuda_launch import ENTRY, MOST_PARAMETER_BYTES
 from hsapy.abi.launch import Trap
 from hsapy.compiler.ir import Block, Kernel, Value, Variable
+from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.instantiate import instantiate
 from hsapy.compiler.ir.numbers import signed
@@ -20,6 +21,7 @@ from hsapy.compiler.passes.variables import demote
 from hsapy.compiler.section import Section
 
 _MOST_TO_DOUBLE = 4000  # Operations.
+_TURNS_BETWEEN_LOOKS = 1024
 _SCOPES = {"group": 'syncscope("block")', "agent": 'syncscope("device")', "system": ""}
 
 
@@ -50,6 +52,7 @@ class Thread:
         self.resident = shape.resident
         self.parameter_bytes = ARGUMENTS + shape.kernarg_bytes
         self.code = Section(itertools.count(), None)
+        self.traps: dict[str, tuple[str, str, str, str]] = {}  # By their labels: the kind, the site and the details.
         self.names: dict[Value, str] = {}
         self.slots: dict[Variable, str] = {}
         loads = [value for value in kernel.values() if value.operation is op.LOAD]
@@ -77,6 +80,7 @@ class Thread:
             code.do("br label %usual0")
         self.memory.aligned, self.trusted = self.aligned, self.settled
         self._write_blocks("usual")
+        self._write_ends()
         size = self.parameter_bytes = self.parameter_bytes + -self.parameter_bytes % 4
         entry = ["call void @body(ptr %given)", "ret void"]
         if self.resident:
@@ -92,7 +96,6 @@ class Thread:
             *(f"{slot} = alloca i{variable.bits}" for variable, slot in self.slots.items()),
             *code.lines,
             "}",
-            mailbox.report_routine(),
             mailbox.request_routine(),
         ])  # fmt: skip
 
@@ -125,6 +128,7 @@ class Thread:
     def _begin(self, workers: int) -> None:
         code = self.code
         code.do(f"%private_memory = alloca [{self.private_bytes} x i8], align 16")
+        code.lines += ["%turns = alloca i32", "store i32 0, ptr %turns"]
         code.do("%thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
         code.do(f"call void @llvm.assume(i1 {code.let(f'icmp ult i32 %thread, {workers}')})")
         for name in ("mailbox", "claims"):
@@ -148,6 +152,10 @@ class Thread:
         code, operation = self.code, value.operation
         if value in self.trusted:
             return code.let(f"icmp slt i{value.args[1].bits} {operands[1]}, 0")
+        if operation in (ar.FNEG, ar.FABS):  # The GPU's own instructions do not keep a NaN's bits.
+            sign = 1 << value.bits - 1
+            action, mask = ("xor", -sign) if operation is ar.FNEG else ("and", sign - 1)
+            return code.let(f"{action} i{value.bits} {operands[0]}, {mask}")
         if operation.kind == "pure":
             code.do(instantiate(operation, Types(value.args[-1].bits, value.bits, 0), operands, result := code.name()))
             return result
@@ -173,9 +181,7 @@ class Thread:
             case Value(op.BARRIER):
                 code.do("call void @llvm.nvvm.barrier.cta.sync.all(i32 0)")
             case Value(op.PAUSE, _, now):
-                if now:
-                    code.do("call void @llvm.nvvm.nanosleep(i32 64)")
-                    self._trap(mailbox.is_stopped(code), Trap.ABORT, value.site, "0", "0")
+                self._pause(now)
             case Value(op.OCCUPIED) if self.kernel.wave_size == 1:
                 return operands[0]
             case _:
@@ -229,11 +235,34 @@ class Thread:
 
     def _trap(self, condition: str, trap: Trap, site: int, a: str, b: str) -> None:
         """Lanes that move as one end as one."""
-        code = self.code
+        code, here = self.code, self.code.name()
         ends = condition if self.kernel.wave_size == 1 else warp.vote(code, condition)
         with code.unless(code.let(f"xor i1 {ends}, true")):
-            with code.unless(code.let(f"xor i1 {condition}, true")):
-                where = f"i32 {site}, i32 %thread, i32 %group0, i32 %group1, i32 %group2"
-                code.do(f"call void @report(ptr %mailbox, ptr %claims, i32 {int(trap)}, {where}, i64 {a}, i64 {b})")
-            code.do("ret void")
+            code.branch(condition, here, "%ended")
+            code.label(here)
+            self.traps[here] = str(int(trap)), str(site), a, b
+            code.do("br label %trapped")
             code.label(code.name())
+
+    def _write_ends(self) -> None:
+        code = self.code
+        if self.traps:
+            code.label("%trapped")
+            facts = [
+                code.let(f"phi i{bits} " + ", ".join(f"[{each[index]}, {label}]" for label, each in self.traps.items()))
+                for index, bits in enumerate((32, 32, 64, 64))
+            ]
+            mailbox.report_trap(code, *facts)
+            code.do("br label %ended")
+        code.lines += ["ended:", "ret void"]
+
+    def _pause(self, sleeps: bool) -> None:
+        """A loop that may be waiting ends once the host says so. Asking takes microseconds, so that is done seldom."""
+        code, going_on = self.code, self.code.name()
+        code.lines += ["call void @llvm.nvvm.nanosleep(i32 64)"] * sleeps
+        turn = code.let(f"add i32 {code.let('load i32, ptr %turns')}, 1")
+        code.do(f"store i32 {turn}, ptr %turns")
+        with code.unless(code.let(f"icmp ne i32 {code.let(f'urem i32 {turn}, {_TURNS_BETWEEN_LOOKS}')}, 0")):
+            stopped = mailbox.is_stopped(code)
+            code.branch(stopped if self.kernel.wave_size == 1 else warp.vote(code, stopped), "%ended", going_on)
+            code.label(going_on)

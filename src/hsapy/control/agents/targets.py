@@ -194,6 +194,7 @@ class Nvidia(Gfx1100):
 
     is_real = True
     architecture = "sm_90"
+    caches = ()
 
     def __init__(self) -> None:
         self.name, self.isa, self.product = "nvidia", "gfx1100", "NVIDIA GPU"

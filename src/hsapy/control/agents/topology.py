@@ -96,6 +96,10 @@ class Agent(Part):
         kinds = _REAL_POOLS if target.is_real else _DEVICE_POOLS if self.runs_kernels else _HOST_POOLS
         self.pools = [Pool(self, flags) for flags in kinds]
 
+    def set_memory(self, size: int) -> None:
+        """For a real GPU, once its driver has said."""
+        self.memory = self.pools[0].size = self.pools[0].largest_allocation = size // PAGE * PAGE
+
     @property
     def shared_pool(self) -> Pool:
         """For what both the agent and the host use."""

@@ -6,7 +6,6 @@ from ..agents.targets import Nvidia
 from ..agents.topology import Agent
 from ..client import Client
 from ..errors import HsaError
-from ..linux import PAGE
 
 _NAME_BYTES = 64
 _OLDEST = 70
@@ -70,5 +69,4 @@ def _describe(client: Client, agent: Agent, device: int) -> None:
     target.memory_mhz = facts[DeviceAttribute.MEMORY_CLOCK_RATE] // 1000
     target.memory_bus_bits = facts[DeviceAttribute.GLOBAL_MEMORY_BUS_WIDTH]
     agent.compute_units = 2 * facts[DeviceAttribute.MULTIPROCESSOR_COUNT]  # HIP takes two for one multiprocessor.
-    agent.memory = get(client, "cuDeviceTotalMem_v2", device) // PAGE * PAGE
-    agent.pools[0].size = agent.pools[0].largest_allocation = agent.memory
+    agent.set_memory(get(client, "cuDeviceTotalMem_v2", device))

@@ -4,8 +4,8 @@ Its one parameter is a `Parameters`, followed at once by the kernel's arguments:
 A block is a work-group: a row of `Binary.wave_lanes` threads, whose dynamic shared memory is the group memory.
 
 A dispatch of up to SMALL_GROUPS groups runs code of the *resident* form. Each block stores the launch's `ticket` in
-its word of `Mailbox.finished`, and then polls its row of `Mailbox.changes` for `linger` nanoseconds. The host posts the next
-dispatch there, as the words in which its parameter differs. A block that gives up adds GONE to its word.
+its word of `Mailbox.finished`, and then polls its row of `Mailbox.changes` for `linger` nanoseconds. The host
+posts the next dispatch there, as the words in which its parameter differs. A block that gives up adds GONE to its word.
 """
 
 from ctypes import Structure, c_uint32, c_uint64

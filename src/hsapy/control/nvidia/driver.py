@@ -1,5 +1,6 @@
 """Calls of NVIDIA's driver, and the opening of the GPU."""
 
+from ... import settings
 from ...abi.cuda_driver import CudaResult, DeviceAttribute, result_text
 from ...abi.hsa.system import Status
 from ..agents.targets import Nvidia
@@ -37,6 +38,8 @@ def get(client: Client, function: str, *arguments: int) -> int:
 
 def open_gpu(client: Client, agent: Agent) -> int:
     """Gives the first GPU's context, and the agent that GPU's figures."""
+    if settings.checking():
+        raise HsaError(Status.ERROR, "kernels cannot be checked on the nvidia agent; check them on gfx1100")
     try:
         if complaint := client.helper("core_cuda_open"):
             raise HsaError(Status.ERROR, f"NVIDIA's driver cannot be loaded ({client.read_string(complaint)})")

@@ -42,6 +42,7 @@ class CheckState(Structure):
         ("shades", c_uint64),
         ("tags", c_uint64),
         ("shade_mask", c_uint64),  # In each byte, the bits of `Shade` that matter.
+        ("latest_barrier", c_uint64),  # The interval that it starts, and above that its site.
         ("window", c_uint32),  # The first tag of this dispatch.
         ("window_size", c_uint32),
         ("party", c_uint32),  # This group's first tag.

@@ -8,13 +8,12 @@ from ..abi.launch import GROUP_LIMIT, Launch, Outcome
 from ..abi.records import LoadedCode
 from .c import Inline, Struct, at, call, memcpy, memset, raw, sizeof, u32, u64, word
 from .memory import core_map
-from .shadows import MOST_PARTIES, open_window, shadows
+from .shadows import EACH_BYTE, MOST_PARTIES, open_window, shadows
 from .tasks import Task
 
 
 INTERVAL_STEP: Final = 2**INTERVAL_SHIFT
 HALF_WAY: Final = 2**31
-EACH_BYTE: Final = 0x0101010101010101
 MIXER: Final = 0x5851F42D4C957F2D
 
 
@@ -99,6 +98,7 @@ def begin_checked_group(group: CheckedGroup, number: u64, code: LoadedCode) -> N
     next_interval(group)
     group.state.first_interval = group.interval
     group.state.party = (group.dispatch.first_party + number % MOST_PARTIES) << PARTY_SHIFT
+    group.state.latest_barrier = 0
     group.acquired = group.has_ended_wave = False
     memset(raw(word(group) + GROUP_SHADOW_OFFSET), 0, launch.group_bytes)
     items: u32 = launch.group_size[0] * launch.group_size[1] * launch.group_size[2]

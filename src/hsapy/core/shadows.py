@@ -3,10 +3,11 @@
 from typing import Final
 
 from ..abi.checks import PARTY_SHIFT, PLANE_SPANS, POISON, SHADE_SPAN, TAG_SPAN, Shade
-from .c import MADV_DONTNEED, MADV_HUGEPAGE, Array, Struct, array_at, blank, madvise, memset, raw, u8, u32, u64
+from .c import MADV_DONTNEED, MADV_HUGEPAGE, Array, Struct, array_at, blank, madvise, memset, raw, u8, u32, u64, word
 from .memory import PAGE, core_map, round_up
 
 
+EACH_BYTE: Final = 0x0101010101010101
 PARTIES: Final = 2 ** (32 - PARTY_SHIFT)
 MOST_PARTIES: Final = PARTIES // 2  # Of one dispatch. Groups that are this far apart count as one.
 
@@ -43,7 +44,10 @@ def shades_of(start: u64) -> Array[u8]:
 def core_shade(start: u64, size: u64, kept: u8, added: u8) -> None:
     """Keep some bits of each byte's shade, and add others."""
     shades = shades_of(start)
-    for index in range(size):
+    words = array_at(u64, shades)
+    for index in range(size // 8):
+        words[index] = words[index] & word(EACH_BYTE) * kept | word(EACH_BYTE) * added
+    for index in range(size - size % 8, size):
         shades[index] = shades[index] & kept | added
 
 
@@ -62,10 +66,10 @@ def core_poison(start: u64, size: u64) -> None:
 
 def note_written(start: u64, size: u64) -> None:
     shades = shades_of(start)
-    found: u8 = 0
-    for index in range(size):
-        found |= shades[index]
-    if found & Shade.UNWRITTEN:
+    found: u64 = 0
+    for index in range((size + 7) // 8):
+        found |= array_at(u64, shades)[index]
+    if found & word(EACH_BYTE) * Shade.UNWRITTEN:
         core_shade(start, size, 0xFF ^ Shade.UNWRITTEN, 0)
 
 

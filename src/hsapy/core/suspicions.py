@@ -9,10 +9,10 @@ from ..abi.launch import Launch
 from ..abi.records import Finding
 from .bridge import ask
 from .c import Array, Struct, array_at, at, blank, memcpy, sizeof, u8, u32, u64, word
-from .checked_groups import EACH_BYTE, CheckedGroup, Witness, next_interval, scramble
+from .checked_groups import CheckedGroup, Witness, next_interval, scramble
 from .memory import Slab, slab_slot
 from .queue_state import Queue, queues
-from .shadows import core_shade, shades_of
+from .shadows import EACH_BYTE, core_shade, shades_of
 from .signals import signal_store
 from .tasks import Task
 
@@ -142,6 +142,7 @@ def judge_arrival(group: CheckedGroup, finding: Finding) -> u32:
         return Suspicion.BARRIER_MISMATCH if group.barrier.site != finding.place.site else 0
     next_interval(group)
     bear_witness(group.barrier, finding)
+    group.state.latest_barrier = word(group.barrier.site) << 32 | group.interval
     if not group.has_ended_wave:
         return 0
     group.has_ended_wave = False

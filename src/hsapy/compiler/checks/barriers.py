@@ -36,7 +36,8 @@ class Barriers(Check):
         )
         b.set(self.missed, b.or_(b.get(self.missed), absent))
         b.set(self.worked, b.and_(b.get(self.worked), b.get(self.missed)))
-        self.probes.tell_once(Suspicion.ARRIVED)
+        with b.when(b.ne(self.probes.load_state("latest_barrier"), b.pack(b.get(self.probes.interval), b.site))):
+            self.probes.tell_once(Suspicion.ARRIVED)
 
     def at_end(self) -> None:
         if not self.needed:

@@ -90,9 +90,7 @@ class Probes:
         b, blocks = self.b, self.kernel.blocks
         self.kernel.blocks = []
         b.start(b.new_block())
-        for name, _ in CheckState._fields_:
-            field = getattr(CheckState, name)
-            self._state[name] = b.load("constant", 8 * field.size, b.add(b.launch("checks"), field.offset))
+        self._state = {name: self.load_state(name, "constant") for name, *_ in CheckState._fields_}
         b.set(self.interval, self.state("first_interval"))
         for check in checks:
             check.at_start()
@@ -142,8 +140,12 @@ class Probes:
         }
 
     def state(self, name: str) -> Value:
-        """A field of `CheckState`."""
+        """A field of `CheckState` that does not change while the group runs."""
         return self._state[name]
+
+    def load_state(self, name: str, space: Space = "global") -> Value:
+        field = getattr(CheckState, name)
+        return self.b.load(space, 8 * field.size, self.b.add(self.b.launch("checks"), field.offset))
 
     def group_shadow(self, offset: int) -> Value:
         return self.b.add(self.b.launch("checks"), abi.GROUP_SHADOW_OFFSET + offset)
@@ -152,7 +154,7 @@ class Probes:
         """What stands for the access's site in a tag."""
         if self._numbered[-1:] != [touch.value.site]:
             if len(self._numbered) == abi.UNNUMBERED:
-                return abi.UNNUMBERED
+                return int(abi.UNNUMBERED)
             self._numbered.append(touch.value.site)
         return len(self._numbered) - 1
 

@@ -64,21 +64,27 @@ class Races(Check):
 
     def _compare(self, touch: Touch, arena: _Arena) -> None:
         """A tag keeps the first read, until a write replaces it. Of 8 bytes, the first 4 stand for all."""
-        b, probes, mask = self.b, self.probes, touch.mask
-        mine = b.add(arena.party, probes.number(touch) << NUMBER_SHIFT | touch.use)
-        old = b.load("global", 32, arena.place, mask)
+        b = self.b
+        old = b.load("global", 32, arena.place, touch.mask)
+        if touch.use is Use.WRITE:
+            self._update(touch, arena, old)
+            return
+        # Most reads find that the same has been done before. Turned so, a tag of another use is far above the window.
+        change = b.sub(old, b.add(arena.window, touch.use))
+        is_news = b.uge(b.funnel(change, change, NUMBER_SHIFT), b.lshr(arena.window_size, NUMBER_SHIFT))
+        with self.probes.if_any(b.and_(touch.mask, is_news)):
+            self._update(touch, arena, old)
+
+    def _update(self, touch: Touch, arena: _Arena, old: Value) -> None:
+        b, mask = self.b, touch.mask
+        mine = b.add(arena.party, self.probes.number(touch) << NUMBER_SHIFT | touch.use)
         current = b.ult(b.sub(old, arena.window), arena.window_size)
         clash = b.and_(b.and_(mask, current), b.ugt(b.xor(old, mine), (1 << PARTY_SHIFT) - 1))
-        if touch.use is Use.WRITE:
-            self._report(touch, arena, clash, old)
-            b.store("global", arena.place, mine, mask)
-            return
-        old_use = b.and_(old, (1 << NUMBER_SHIFT) - 1)
-        clash = b.and_(clash, b.ne(old_use, touch.use))
-        replaced = b.or_(clash, b.and_(mask, b.not_(current)))
-        with probes.if_any(replaced):
-            self._report(touch, arena, clash, old)
-            b.store("global", arena.place, b.select(replaced, mine, old), mask)
+        if touch.use is not Use.WRITE:
+            clash = b.and_(clash, b.ne(b.and_(old, (1 << NUMBER_SHIFT) - 1), touch.use))
+            mine = b.select(b.or_(clash, b.not_(current)), mine, old)
+        self._report(touch, arena, clash, old)
+        b.store("global", arena.place, mine, mask)
 
     def _report(self, touch: Touch, arena: _Arena, clash: Value, old: Value) -> None:
         b = self.b

@@ -1,5 +1,6 @@
 """The LLVM code of one wave."""
 
+from hsapy.abi.launch import Service
 from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.atomics import combine_atomic
 from hsapy.compiler.cpu.optimised.bundles import find_bundles
@@ -91,7 +92,9 @@ class Body:
                 form = Form(value, Aspect.VECTOR)
                 code = self.forms.section(form)
                 if value in self.used or not combine_atomic(code, self.fallback, value):
-                    self.forms.define(code, form, self.fallback.in_turn(code, value, rare=False))
+                    self.forms.define(
+                        code, form, self.fallback.in_turn(code, value, rare=value.attribute is Service.CHECK)
+                    )
             elif value.operation is op.PERMUTE and not value.uniform:
                 code = self.forms.section(form := Form(value, Aspect.VECTOR))
                 self.forms.define(code, form, self.permutes.vector(code, value))

@@ -22,7 +22,7 @@ def enable_checks(*, seed: int | None = None, suppressions: str | os.PathLike[st
     """Check every kernel of this process and its children. Call it before anything that needs an agent."""
     if library.is_loaded():
         raise RuntimeError("checks must be enabled before the first use of an agent")
-    settings.enable_checks(seed, suppressions and os.fspath(suppressions))
+    settings.enable_checks(seed, None if suppressions is None else os.fspath(suppressions))
 
 
 class Loan:

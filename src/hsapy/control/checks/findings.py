@@ -34,7 +34,8 @@ def hsapy_report_finding(client: Client, record: int) -> None:
     loaded = find_kernel(kernel_object)
     if finding.suspicion == Suspicion.GLOBAL_UNWRITTEN and loaded and loaded.kernel.name.startswith(_HIP_COPIES):
         return
-    report = wording.describe(finding, surroundings) | {"seed": settings.seed(), "raised": is_from_python}
+    report = wording.describe(finding, surroundings)
+    report.update(seed=settings.seed(), raised=is_from_python)
     if ledger.is_suppressed(report):
         return
     with turn:

@@ -12,6 +12,7 @@ from .c import pthread_self, pthread_sigmask, raw, read_float_state, sigismember
 from .guards import guard_this_thread, this_guard
 from .jobs import PRIORITIES, Job, backlog, claim_task, is_brief, ready_jobs
 from .memory import core_allocate
+from .seats import note_waiter
 from .signals import Signal
 from .threads import NEVER
 from .watches import Watch, is_met, look_at_kept, run_due_actions, stop_keeping, unlock, watching
@@ -83,6 +84,7 @@ def hand_over(job: Job) -> None:
     run_due_actions()
     watching.attended = False
     if job and not is_brief(job):
+        note_waiter()
         call_helpers(job)
     elif ready_jobs() > (job != NULL and job.link.within != NULL) or backlog.napping.first:
         call_workers(1)

@@ -12,6 +12,7 @@ from .guests import work_while_waiting
 from .hangs import DEADLOCK_PATIENCE, Sleeper, enlist_sleeper, look_for_deadlock
 from .lists import unlink
 from .memory import Slab, core_allocate, is_taken_slot, open_slab, return_slot, slab_slot, take_slot
+from .seats import note_waiter
 from .signals import Signal, is_signal
 from .threads import MICROSECOND, MILLISECOND, NEVER, core_timestamp, deadline_after, sleep_while
 from .watches import Watch, aim, is_met, lock, start_watch, stop_watch, unlock, wake
@@ -52,6 +53,7 @@ def await_watches(watches: Array[Inline[Watch]], count: int, needed: int, timeou
         turn += 1
         crowded = atomic_load(address(workers.crowded.value))
         if not timeout or crowded or relax(turn):
+            note_waiter()
             now = core_timestamp()
             began = began or now
             if word(now - began) >= timeout:

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Final
 
-from .c import FE_DFL_ENV, NULL, Array, CoreSet, Inline, Raw, Struct, address, at, atomic_load, atomic_release, blank
-from .c import cpu_relax, fesetenv, free, memcpy, sched_getaffinity, sched_setaffinity, sched_yield, sizeof, u32, u64
-from .c import word
+from .c import FE_DFL_ENV, NULL, Array, Inline, Raw, Struct, address, at, atomic_load, atomic_release, blank
+from .c import cpu_relax, fesetenv, free, gettid, i32, memcpy, sched_yield, sizeof, u32, u64, word
 from .guards import Guard, guard_this_thread, install_handlers, interrupt, provide_handler_stack
 from .jobs import BRIEF, Job, backlog, claim_task, end_chunk, file_job, is_brief, next_job, ready_jobs, wake_nappers
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
+from .seats import NO_SEAT, allow_all_seats, change_seat, free_seat, open_seats, present_core, seats, send_to_seat
 from .tasks import Task, reclaim_scratch, spare_tasks
 from .threads import MICROSECOND, MILLISECOND, NEVER, SECOND, core_timestamp, name_thread, sleep_while, start_thread
 from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_keeping, unlock, wake, watching
@@ -26,6 +26,8 @@ class Worker(Struct):
     guard: Inline[Guard]
     link: Inline[Link]  # Among the sleepers or the busy.
     woken: u32
+    thread: i32
+    seat: int
     job: Job
     task: Task
     brief: bool  # Its chunk should end so soon that it still counts as free.
@@ -44,7 +46,6 @@ class Bulletin(Struct):
 class Workers(Struct):
     limit: int
     cores: int
-    affinity: Inline[CoreSet]  # As at the start, since whichever thread starts a worker may be pinned.
     started: int
     free: int  # Awake, and about to look for work.
     spinning: int
@@ -63,7 +64,7 @@ workers = blank(Workers)
 def core_set_workers(limit: int, cores: int) -> None:
     workers.limit = limit
     workers.cores = cores
-    sched_getaffinity(0, sizeof(CoreSet), workers.affinity)
+    open_seats()
     note_crowding()
 
 
@@ -90,6 +91,9 @@ def call_workers(wanted: int) -> None:
 
 def rouse(worker: Worker) -> bool:
     if worker:
+        worker.seat = change_seat(NO_SEAT, free_seat())
+        if worker.seat != NO_SEAT:
+            send_to_seat(worker.thread, worker.seat)
         wake(address(worker.woken))
     return worker != NULL
 
@@ -131,13 +135,16 @@ def interrupt_cancelled_jobs() -> None:
 def work(argument: Raw) -> Raw:
     worker = at(Worker, argument)
     name_thread(b"hsapy-worker")
-    sched_setaffinity(0, sizeof(CoreSet), workers.affinity)
+    allow_all_seats()
+    worker.thread = gettid()
+    worker.seat = NO_SEAT
     fesetenv(FE_DFL_ENV)
     guard_this_thread(worker.guard)
     provide_handler_stack()
     attend(worker)
     worker.worked_at = worker.now
     while True:
+        keep_apart(worker)
         look_at_kept()
         run_due_actions()
         next_wake = wake_nappers(worker.now)
@@ -149,6 +156,23 @@ def work(argument: Raw) -> Raw:
             spin(worker, min(next_wake, worker.worked_at + IDLE_SPIN_TIME))
         else:
             go_to_sleep(worker, worker.now + MILLISECOND if job else next_wake)
+
+
+def keep_apart(worker: Worker) -> None:
+    """Leave a core that another worker or a waiting thread is on, if one is free. Lets go of the lock meanwhile."""
+    here = present_core()
+    if here != worker.seat:
+        worker.seat = change_seat(worker.seat, here)
+    if seats.workers[here] == 1 and seats.waiter != here:
+        return
+    seats.waiter = NO_SEAT
+    seat = free_seat()
+    if seat != NO_SEAT:
+        worker.seat = change_seat(here, seat)
+        unlock()
+        send_to_seat(0, seat)
+        allow_all_seats()
+        attend(worker)
 
 
 def attend(worker: Worker) -> None:
@@ -263,12 +287,15 @@ def go_to_sleep(worker: Worker, deadline: int) -> None:
     last = workers.sleepers.length + 1 == workers.started
     reclaiming = last and deadline == NEVER and spare_tasks.length > 0
     worker.woken = 0
+    worker.seat = change_seat(worker.seat, NO_SEAT)
     workers.free -= 1
     append(workers.sleepers, worker.link, worker)
     note_crowding()
     unlock()
     sleep_while(address(worker.woken), 0, worker.now + SCRATCH_KEEP_TIME if reclaiming else deadline)
     attend(worker)
+    if worker.seat != NO_SEAT:
+        allow_all_seats()
     workers.handlers_checked_at = 0
     if worker.link.within:  # Nobody called.
         unlink(worker.link)

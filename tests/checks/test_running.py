@@ -49,6 +49,25 @@ def test_again():
 def test_alone():
     racy(np.full(1, -1), grid=1)
 """
+LONE_PAIRS = """
+import numpy as np, pytest, hsapy
+
+@hsapy.kernel
+def racy(x):
+    x[0] = hsapy.group_id(0)
+
+for array in np.full((40, 1024), -1):
+    with pytest.raises(hsapy.CheckError):
+        racy(array, grid=2, group=1)
+"""
+
+
+@pytest.mark.parametrize("tier", ["quick", "optimised"])
+def test_groups_that_start_together_never_hide_their_race(tmp_path, tier):
+    script = tmp_path / "pairs.py"
+    script.write_text(LONE_PAIRS + "print('all found')")
+    result = command("run", "--check", sys.executable, script, HSAPY_TIER=tier, HSAPY_THREADS="2")
+    assert result.stdout == "all found\n", result.stderr
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimised"])

@@ -35,6 +35,7 @@ from .watches import Watch, aim, check_signals, complete_timed, lock, notify, st
 PRIVATE_LIMIT: Final = 2**24
 GROUP_COUNT_LIMIT: Final = 2**62
 RAGGED: Final = 2**48
+SERIAL_CHECK_LIMIT: Final = 256  # Groups.
 
 
 class Dispatch(Struct):
@@ -167,6 +168,8 @@ def check_dispatch(dispatch: Dispatch) -> None:
     mode: u32 = Mode.SHARED_MEMORY if dispatch.queue.keeps_report else dispatch.variant.code.checks
     begin_checks(dispatch.checked, mode, dispatch.job.total, dispatch.variant.shape)
     dispatch.launch.checks = word(dispatch.checked)
+    if dispatch.job.total <= SERIAL_CHECK_LIMIT:  # Two groups that update a tag at one instant miss each other.
+        dispatch.job.width = 1
 
 
 def set_up_job(dispatch: Dispatch) -> None:

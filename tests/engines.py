@@ -12,6 +12,7 @@ import collections
 import ctypes
 import dataclasses
 import functools
+import itertools
 import math
 import mmap
 import struct
@@ -181,7 +182,8 @@ class Executable:
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.pages))
 
 
-def run_binary(binary, routines, launch):
+def run_binary(binary, routines, launch, cuts=()):
+    """Each cut is a group at which a new slice begins."""
     image = Executable(binary.image)
     entry = ENTRY((routines or image.address) + binary.entry)
     waves = math.ceil(math.prod(launch.group_size) / binary.wave_lanes)
@@ -195,7 +197,8 @@ def run_binary(binary, routines, launch):
         part.referents = group, private, frames
         return part
 
-    slices = collections.deque([new_slice(0, math.prod(launch.group_count))])
+    bounds = sorted({0, *cuts, math.prod(launch.group_count)})
+    slices = collections.deque(itertools.starmap(new_slice, itertools.pairwise(bounds)))
     while slices:
         part = slices.popleft()
         outcome = Outcome(entry(launch, part))

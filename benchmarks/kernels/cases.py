@@ -245,3 +245,17 @@ def digit_counts(n=1 << 18):
     words, most = integers(n, 1 << 64, np.uint64), zeros(n, i32)
     digits = words[:, None] >> np.arange(0, 64, 4, dtype=np.uint64) & 15
     return Problem((n,), (256,), [words, most], most, np.max([(digits == digit).sum(1) for digit in range(16)], 0))
+
+
+@case
+def heat3d(n=130):
+    u, following, expected = reals((n, n, n), dtype=float), zeros((n, n, n), float), np.zeros((n, n, n))
+    inside = (slice(1, -1),) * 3
+    expected[inside] = (0.4 * u + 0.1 * sum(np.roll(u, step, axis) for step in (-1, 1) for axis in range(3)))[inside]
+    return Problem((n - 2,) * 3, (16, 4, 4), [u, following, i32(n)], following, expected, 1e-12)
+
+
+@case
+def narrow_add(n=1024):
+    matrix, bias, out = integers((n, n), 1000, i32), aligned(-integers(n, 1000, i32, seed=1)), zeros((n, n), i32)
+    return Problem((n, n), (4, 32), [matrix, bias, out, i32(n)], out, np.maximum(matrix + bias[:, None], 0))

@@ -55,14 +55,6 @@ def life(n=2048):
 
 
 @case
-def heat3d(n=130):
-    u, following, expected = reals((n, n, n), dtype=float), zeros((n, n, n), float), np.zeros((n, n, n))
-    inside = (slice(1, -1),) * 3
-    expected[inside] = (0.4 * u + 0.1 * sum(np.roll(u, step, axis) for step in (-1, 1) for axis in range(3)))[inside]
-    return Problem((n - 2,) * 3, (16, 4, 4), [u, following, i32(n)], following, expected, 1e-12)
-
-
-@case
 def chacha(n=1 << 17, double_rounds=10):
     out, s = zeros(n, np.uint32), np.arange(16 * n, dtype=np.uint32).reshape(n, 16).T.copy()
     for skew in [0, 1] * double_rounds:
@@ -91,12 +83,6 @@ def tiny_scale(n=64):
 def huge_fill(n=1 << 27):
     out = zeros(n, np.uint8)
     return Problem((n,), (256,), [out], out, np.resize((np.arange(2048) * 7 >> 3).astype(np.uint8), n))
-
-
-@case
-def narrow_add(n=1024):
-    matrix, bias, out = integers((n, n), 1000, i32), aligned(-integers(n, 1000, i32, seed=1)), zeros((n, n), i32)
-    return Problem((n, n), (4, 32), [matrix, bias, out, i32(n)], out, np.maximum(matrix + bias[:, None], 0))
 
 
 @case

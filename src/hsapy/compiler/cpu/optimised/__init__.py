@@ -9,6 +9,7 @@ from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
 from hsapy.compiler.cpu.optimised.machines import MACHINES
 from hsapy.compiler.cpu.optimised.memory import ZEROS
 from hsapy.compiler.cpu.optimised.strides import Strides
+from hsapy.compiler.cpu.optimised.sweeps import count_sweeps
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.cpu.optimised.width import choose_lanes, widest
 from hsapy.compiler.ir import Kernel
@@ -63,7 +64,7 @@ def _emit(
     strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
     body = Body(kernel, Values(kernel, strides, machine, bool(suspending)), suspending, STATE_BYTES)
     body.names_sites = described
-    entry = Entry(body)
+    entry = Entry(body, count_sweeps(kernel, shape, layout, strides))
     code, metadata = entry.lines(machine.before_return), list[str]()
     if described:
         code, metadata = with_locations(code, kernel.name, kernel.sites)

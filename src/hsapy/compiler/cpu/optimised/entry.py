@@ -11,6 +11,7 @@ STATE_BYTES = 4  # At the start of each frame: 0 or the number at which the wave
 _ENDED = 1 << 30
 _HELD = 1 << 31  # Added while a wave is at a barrier that a paused wave has yet to reach.
 _PATIENCE = 64  # The turns of a waiting loop between pauses.
+_LONGEST_SWEEP = 1024  # Groups.
 _SLOTS = ("state", "patience", "barrier_seen", "pause_seen", "resuming")
 _OUTCOMES = {"%finished": Outcome.FINISHED, "%yielded": Outcome.YIELDED, "%trapped": Outcome.TRAPPED}
 
@@ -18,9 +19,11 @@ _OUTCOMES = {"%finished": Outcome.FINISHED, "%yielded": Outcome.YIELDED, "%trapp
 class Entry:
     """What a kernel without barriers or pauses does not need of this, LLVM removes."""
 
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, sweeps: int) -> None:
         self.body = body
         self.layout = body.values.layout
+        self.sweeps = sweeps
+        self.turns = self.layout.waves // sweeps
         self.suspends = bool(body.resumptions)
         self.pauses = any(block.values[-1].operation is op.PAUSE for block in body.resumptions)
         self.wave_bytes = body.frames.size + -body.frames.size % 64 if self.suspends else 0
@@ -35,6 +38,9 @@ class Entry:
         code.do("%group = phi i64 [%first_group, %begun], [%following, %group_done]")
         for axis in range(3):
             code.do(f"%group_id{axis} = phi i32 [%first_id{axis}, %begun], [%following_id{axis}, %group_done]")
+        if self.sweeps > 1:
+            code.do("%sweep = phi i32 [0, %begun], [%following_sweep, %group_done]")
+            code.do("%swept = phi i32 [0, %begun], [%following_swept, %group_done]")
         code.branch(code.let("icmp ult i64 %group, %last_group"), "%start_group", "%finished")
         code.label("%start_group")
         code.lines += self.body.prologue(Scope.GROUP)
@@ -66,9 +72,10 @@ class Entry:
             rest = code.let(f"udiv i64 {rest}, {count}")
 
     def _count_group(self) -> None:
-        code, carry = self.code, "1"
+        code = self.code
         code.label("%group_done")
-        code.do("%following = add i64 %group, 1")
+        carry = self._count_sweep() if self.sweeps > 1 else "1"
+        code.do(f"%following = add i64 %group, {code.let(f'sext i32 {carry} to i64')}")
         fields.set_slice(code, "next", "%following")
         for axis in range(3):
             stepped = code.let(f"add i32 %group_id{axis}, {carry}")
@@ -76,6 +83,20 @@ class Entry:
             code.do(f"%following_id{axis} = select i1 {wraps}, i32 0, i32 {stepped}")
             carry = code.let(f"zext i1 {wraps} to i32")
         code.do("br label %next_group")
+
+    def _count_sweep(self) -> str:
+        """The step to the following group: 1, or back to where this sweep began."""
+        code = self.code
+        ends_row = code.let(f"icmp eq i32 {code.let('add i32 %group_id0, 1')}, %count0")
+        ends_slice = code.let(f"icmp eq i64 {code.let('add i64 %group, 1')}, %last_group")
+        is_long = code.let(f"icmp eq i32 %swept, {_LONGEST_SWEEP - 1}")
+        ends = code.let(f"or i1 {code.let(f'or i1 {ends_row}, {ends_slice}')}, {is_long}")
+        code.do(f"%following_swept = select i1 {ends}, i32 0, i32 {code.let('add i32 %swept, 1')}")
+        stepped = code.let(f"add i32 %sweep, {code.let(f'zext i1 {ends} to i32')}")
+        was_last = code.let(f"icmp eq i32 {stepped}, {self.sweeps}")
+        code.do(f"%following_sweep = select i1 {was_last}, i32 0, i32 {stepped}")
+        repeats = code.let(f"select i1 {was_last}, i1 false, i1 {ends}")
+        return code.let(f"select i1 {repeats}, i32 {code.let('sub i32 0, %swept')}, i32 1")
 
     def _mask_states(self, kept: int) -> None:
         code = self.code
@@ -109,7 +130,7 @@ class Entry:
         self._leave_wave()
         code.label("%wave_done")
         code.do("%following_turn = add nuw nsw i32 %turn, 1")
-        code.branch(code.let(f"icmp ult i32 %following_turn, {self.layout.waves}"), "%next_wave", "%round_done")
+        code.branch(code.let(f"icmp ult i32 %following_turn, {self.turns}"), "%next_wave", "%round_done")
         code.label("%round_done")
         code.branch(self._is_set("%pause_seen.slot"), "%yielded", "%all_arrived")
         code.label("%all_arrived")
@@ -121,8 +142,10 @@ class Entry:
 
     def _choose_wave(self) -> None:
         code, wave = self.code, "%turn"
+        if self.sweeps > 1:
+            wave = code.let(f"add i32 {wave}, {code.let(f'mul i32 %sweep, {self.turns}')}")
         if self.rotates:
-            ahead = code.let(f"add i32 %turn, {fields.launch(code, 'first_wave')}")
+            ahead = code.let(f"add i32 {wave}, {fields.launch(code, 'first_wave')}")
             wave = code.let(f"urem i32 {ahead}, {self.layout.waves}")
         code.do(f"%wave = add i32 {wave}, 0")
 

@@ -11,7 +11,7 @@ from engines import ENGINES
 THOROUGH = bool(os.environ.get("HSAPY_TEST_THOROUGH"))
 
 
-@pytest.fixture(params=ENGINES if THOROUGH else [name for name in ENGINES if name in ("quick", "nvidia")])
+@pytest.fixture(params=ENGINES if THOROUGH else [name for name in ENGINES if name in ("quick", "ptxas", "nvidia")])
 def engine(request):
     return ENGINES[request.param]
 

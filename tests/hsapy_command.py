@@ -8,6 +8,8 @@ from pathlib import Path
 import hsapy
 
 
-def command(*arguments, **environment):
+def command(*arguments, prepare=None, text=True, **environment):
+    """`prepare` is called in the new process."""
     environment = os.environ | {"PYTHONPATH": str(Path(hsapy.__file__).parents[1])} | environment
-    return subprocess.run([sys.executable, "-m", "hsapy", *arguments], capture_output=True, text=True, env=environment)
+    line = [sys.executable, "-m", "hsapy", *arguments]
+    return subprocess.run(line, capture_output=True, text=text, env=environment, preexec_fn=prepare)

@@ -42,6 +42,10 @@ def stored_by(binary):
     return out[0]
 
 
+def files_in(folder):
+    return sorted(folder.glob("*/*"))
+
+
 def end_workers():
     for pool in service._POOLS.values():
         while pool.idle:
@@ -72,13 +76,16 @@ def test_a_job_is_compiled_once_and_then_found_without_the_compiler(tier, folder
     script = """service.compile(job)
 print([m for m in sys.modules if 'llvm' in m or '.ir' in m], service._POOLS[job.tier].idle)"""
     assert client(7, tier, script).communicate()[0] == "[] []\n"
-    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.iterdir())] == [0o700, 0o600]
+    assert [path.stat().st_mode & 0o777 for path in (folder, *folder.rglob("*"))] == [0o700, 0o700, 0o600]
 
 
 def test_the_key_covers_the_job_and_the_cpu(monkeypatch):
     first = job(1, "optimised")
     cache.store(first, cache.pack(service.compile(job(1))))
     assert cache.load(first)
+    assert not cache.load(first._replace(tier="nvidia"))
+    for option in ("checked", "counted", "described"):
+        assert not cache.load(first._replace(source=first.source._replace(**{option: True})))
     assert not cache.load(first._replace(shape=Shape((2, 1, 1), False)))
     assert not cache.load(first._replace(shape=Shape((1, 1, 1), True)))
     for change in ({"kernel": "other"}, {"target": "gfx942"}, {"digest": b"other"}, {"language": "hsail"}):
@@ -101,9 +108,9 @@ def test_a_copy_of_the_compiler_shares_entries_until_it_is_edited(tmp_path):
 
 def test_a_damaged_or_exposed_entry_is_replaced(folder):
     service.compile(job(2))
-    (other,) = folder.iterdir()
+    (other,) = files_in(folder)
     service.compile(job(3))
-    (entry,) = set(folder.iterdir()) - {other}
+    (entry,) = set(files_in(folder)) - {other}
     whole = entry.read_bytes()
     for contents in (b"", whole[:-1], whole[:40] + b"x" + whole[41:], other.read_bytes(), None):
         entry.chmod(0o622) if contents is None else entry.write_bytes(contents)
@@ -118,28 +125,51 @@ def test_a_cache_that_cannot_be_made_or_written_is_done_without(folder):
     folder.parent.unlink()
     resource.prlimit(service._POOLS["quick"].idle[0].pid, resource.RLIMIT_FSIZE, (10, 10))  # As on a full disk.
     assert stored_by(service.compile(job(5))) == 5
-    assert list(folder.iterdir()) == []
+    assert files_in(folder) == []
 
 
 def test_the_cache_is_bounded_and_keeps_what_is_used(monkeypatch, folder):
     packed = cache.pack(service.compile(job(0)))
-    (folder / "notes.txt").write_text("not ours")
-    monkeypatch.setattr(cache, "LIMIT_BYTES", 40 * 4096)
-    for number in range(1, 120):
+    notes = files_in(folder)[0].with_name("notes.txt")
+    notes.write_text("not ours")
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 512 * 4096)
+    for number in range(1, 1500):
         cache.store(job(number), packed)
         assert cache.load(job(0))
-    assert 20 < len(cache.entries()) <= 40
-    assert (folder / "notes.txt").exists()
+    assert cache.LIMIT_BYTES / 2 < sum(cache.sizes()) <= cache.LIMIT_BYTES
+    assert notes.exists()
+
+
+def test_a_write_looks_at_a_small_part_of_the_cache(monkeypatch):
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 1024 * 4096)
+    for number in range(1000):
+        cache.write(b"%d" % number, b"")
+    looked_at, lstat = [], os.lstat
+    monkeypatch.setattr(os, "lstat", lambda path: looked_at.append(path) or lstat(path))
+    cache.write(b"one more", b"")
+    assert 0 < len(looked_at) < 30
+
+
+def test_a_kill_during_a_write_leaves_only_a_draft_that_is_cleared_like_an_entry(folder):
+    script = """from hsapy.compiler import cache; import os
+os.replace = lambda *_: os.kill(os.getpid(), 9)
+cache.store(job, b'half')"""
+    with client(6, "quick", script) as writer:
+        assert writer.wait() == -signal.SIGKILL
+    assert [path.suffix for path in files_in(folder)] == [".draft"]
+    assert stored_by(service.compile(job(6))) == 6
+    cache.clear()
+    assert files_in(folder) == []
 
 
 def test_many_threads_and_processes_at_once(folder):
     script = "print(service.compile(job).image.hex())"
-    others = [client(0, "quick", script) for _ in range(4)]
+    others = [client(0, "quick", script) for _ in range(16)]
     with ThreadPoolExecutor(16) as threads:
         binaries = list(threads.map(service.compile, [job(n % 24) for n in range(48)]))
     assert [stored_by(binary) for binary in binaries] == [n % 24 for n in range(48)]
     assert {other.communicate()[0].strip() for other in others} == {binaries[0].image.hex()}
-    assert len(list(folder.iterdir())) == 24
+    assert len(files_in(folder)) == 24
 
 
 def test_a_bad_kernel_is_an_error_that_costs_no_worker():

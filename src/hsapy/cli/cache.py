@@ -12,9 +12,9 @@ _MIB = 2**20
 def command(action: str | None) -> None:
     """Show where compiled kernels are kept and how much room they take, or clear them."""
     try:
-        sizes = [size for _, size, _ in cache.entries()]
+        sizes = list(cache.sizes())
         if action:
-            cache.trim(0)
+            cache.clear()
     except OSError as error:
         raise click.ClickException(str(error)) from None
     folder = click.format_filename(cache.folder())

@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from ..tools.core_files import CoreFile, CoreFileError
+from ._output import output_path, writing
 
 
 def _number(text: str) -> int:
@@ -18,13 +20,14 @@ def _number(text: str) -> int:
 @click.command("inspect")
 @click.argument("core", type=click.File("rb"))
 @click.option("--memory", nargs=2, type=_number, metavar="ADDRESS BYTES", help="Show this device memory instead.")
-@click.option("--code", type=click.File("wb"), help="Save the kernel's code object, for `hsapy dis`.")
-def command(core: BinaryIO, memory: tuple[int, int] | None, code: BinaryIO | None) -> None:
+@click.option("--code", type=output_path, metavar="FILE", help="Save the kernel's code object, for `hsapy dis`.")
+def command(core: BinaryIO, memory: tuple[int, int] | None, code: Path | None) -> None:
     """Show what a GPU core file holds."""
     try:
         contents = CoreFile(core)
         if code:
-            code.write(contents.code)
+            with writing(code, "wb") as file:
+                file.write(contents.code)
         for line in _dump(contents, *memory) if memory else _summary(contents):
             click.echo(line if line.isprintable() else repr(line))
     except CoreFileError as error:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import time
-from typing import TextIO
+from pathlib import Path
 
 import click
 
@@ -14,6 +14,7 @@ from ..control.agents import topology
 from ..control.agents.targets import TARGETS
 from ..paths import COMMANDS, LIBRARY
 from . import _device_code
+from ._output import output_path
 
 _REPORTING_SECONDS = 3  # For the processes that use hsapy to say who waits for what.
 
@@ -46,9 +47,9 @@ def _agent_name(name: str) -> str:
     "--suppress", type=click.Path(exists=True, dir_okay=False), help="Check, but not for what this file lists."
 )
 @click.option(
-    "--json", "findings", type=click.File("w", lazy=False), help="Check, and write the findings to this file."
+    "--json", "findings", type=output_path, metavar="FILE", help="Check, and write the findings to this file."
 )
-@click.option("--trace", type=click.File("w", lazy=False), help="Write a timeline for Perfetto to this file.")
+@click.option("--trace", type=output_path, metavar="FILE", help="Write a timeline for Perfetto to this file.")
 @click.option("--profile", is_flag=True, help="At the end, show each kernel's calls, time and work.")
 @click.argument("program", nargs=-1, required=True, type=click.UNPROCESSED, metavar="PROGRAM [ARG]...")
 def command(
@@ -57,8 +58,8 @@ def command(
     check: bool,
     seed: int | None,
     suppress: str | None,
-    findings: TextIO | None,
-    trace: TextIO | None,
+    findings: Path | None,
+    trace: Path | None,
     profile: bool,
     program: tuple[str, ...],
 ) -> None:

@@ -3,6 +3,8 @@
 An entry is one file, named by a digest of all that shapes its code, and written whole or not at all. It is used
 only if it belongs to this user, nobody else can write it, and its checksum holds. The cache is only ever a
 shortcut: when it cannot be read or written, kernels are compiled.
+
+Entries are spread evenly over shelves, each a folder with its share of the room, so no write lists the whole cache.
 """
 
 import contextlib
@@ -20,7 +22,8 @@ from hsapy.compiler.files import write_whole
 from hsapy.compiler.jobs import Binary, Job, Site
 
 LIMIT_BYTES = 512 << 20
-_TRIMS_IN_A_FILL = 64  # How often the folder is measured while LIMIT_BYTES are written.
+_SHELVES = 64
+_TRIMS_IN_A_FILL = 16  # How often a shelf is measured while its share is written.
 _BLOCK_BYTES = 4096
 _CHECKSUM_BYTES = 32
 
@@ -51,7 +54,7 @@ def read(description: bytes) -> bytes | None:
     """What this compiler stored under the description."""
     key = _key(description)
     try:
-        with open(os.open(os.path.join(folder(), key.hex()), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(os.path.join(_shelf(key), key.hex()), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             if not _is_private(os.fstat(file.fileno())):
                 return None
             checksum, packed = file.read(_CHECKSUM_BYTES), file.read()
@@ -63,38 +66,51 @@ def read(description: bytes) -> bytes | None:
 
 
 def write(description: bytes, packed: bytes) -> None:
-    key, place = _key(description), folder()
-    if not os.path.isabs(place):  # There is no home.
+    key = _key(description)
+    shelf, share = _shelf(key), LIMIT_BYTES // _SHELVES
+    if not os.path.isabs(shelf):  # There is no home.
         return
     with contextlib.suppress(OSError):
-        os.makedirs(place, 0o700, exist_ok=True)
-        if os.stat(place).st_uid != os.geteuid():
-            return
+        for place in (folder(), shelf):
+            os.makedirs(place, 0o700, exist_ok=True)
+            if os.stat(place).st_uid != os.geteuid():
+                return
         # Keys are as good as random, so processes take turns at trimming without a count to share.
-        if int.from_bytes(key) % (LIMIT_BYTES // _TRIMS_IN_A_FILL) < _on_disk(len(packed)):
-            trim(LIMIT_BYTES * 3 // 4)
-        write_whole(os.path.join(place, key.hex()), _checksum(key, packed) + packed, 0o600)
+        if int.from_bytes(key) % (share // _TRIMS_IN_A_FILL) < _on_disk(len(packed)):
+            _trim(shelf, share * 3 // 4)
+        write_whole(os.path.join(shelf, key.hex()), _checksum(key, packed) + packed, 0o600)
 
 
-def entries() -> list[tuple[float, int, str]]:
-    """When each file was last used, the room it takes, and its path. The drafts of killed writers count too."""
-    found = []
-    with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder()) as listing:
-        for entry in listing:
+def sizes() -> Iterator[int]:
+    """The room that each entry takes."""
+    return (size for place, _, _ in os.walk(folder()) for _, size, _ in _entries(place))
+
+
+def clear() -> None:
+    for place, _, _ in os.walk(folder()):
+        _trim(place, 0)
+
+
+def _shelf(key: bytes) -> str:
+    return os.path.join(folder(), f"{key[0] % _SHELVES:02}")
+
+
+def _entries(shelf: str) -> Iterator[tuple[float, int, str]]:
+    """When each file was last used, the room it takes, and its name. The drafts of killed writers count too."""
+    for name in filter(_is_entry_name, os.listdir(shelf)):
+        with contextlib.suppress(FileNotFoundError):
+            status = os.lstat(os.path.join(shelf, name))
+            yield status.st_mtime, _on_disk(status.st_size), name
+
+
+def _trim(shelf: str, most_bytes: int) -> None:
+    """An entry goes once those used after it fill the room, so even one that is larger than the room is of use."""
+    newer_bytes = 0
+    for _, size, name in sorted(_entries(shelf), reverse=True):
+        if newer_bytes >= most_bytes:
             with contextlib.suppress(FileNotFoundError):
-                if _is_entry_name(entry.name):
-                    status = entry.stat(follow_symlinks=False)
-                    found.append((status.st_mtime, _on_disk(status.st_size), entry.path))
-    return found
-
-
-def trim(most_bytes: int) -> None:
-    kept = 0
-    for _, size, path in sorted(entries(), reverse=True):
-        kept += size
-        if kept > most_bytes:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(path)
+                os.unlink(os.path.join(shelf, name))
+        newer_bytes += size
 
 
 def _is_entry_name(name: str) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from hsapy.abi.launch import Service, Trap
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.matrices import Product
 from hsapy.compiler.ir.model import Access, Atomic, Block, Kernel, Space, Value, Variable
 from hsapy.compiler.ir.numbers import from_float, ones
 from hsapy.compiler.ir.operation import Operation
@@ -380,6 +381,11 @@ class Builder:
 
     def permute(self, value: Value, lane: Value) -> Value:
         return self.read_lane(value, lane) if lane.uniform else self.emit(op.PERMUTE, value.bits, (value, lane))
+
+    def product(self, product: Product, a: Sequence[Value], b: Sequence[Value], c: Sequence[Value]) -> list[Value]:
+        """The values of A B + C."""
+        whole = self.emit(op.PRODUCT, product.bits, (*a, *b, *c), product)
+        return [self.emit(op.PART, product.bits, (whole,), item) for item in range(product.totals)]
 
     # Memory and control. With no mask, all lanes take part.
 

@@ -9,7 +9,8 @@ from typing import Literal
 #   "wave"    the result follows from all lanes' operands (in the lane form, from those lanes that are there)
 #   "read"    reads state that changes; may go if the result is unused
 #   "effect"  must happen, and in order
-Kind = Literal["pure", "fixed", "wave", "read", "effect"]
+#   "tile"    made by the optimising tier after its last pass; touches only the memory of matrix products
+Kind = Literal["pure", "fixed", "wave", "read", "effect", "tile"]
 
 # Whether the result is uniform: "operands" if all of them are.
 Uniformity = Literal["operands", "always", "never"]

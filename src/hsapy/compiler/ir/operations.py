@@ -37,6 +37,12 @@ READ_LANE = Operation("read_lane", "wave", 2, "(value, uniform lane)", uniformit
 WRITE_LANE = Operation("write_lane", "fixed", 3, "(old, uniform lane, uniform new)", uniformity="never")
 PERMUTE = Operation("permute", "wave", 2, "(value, lane): each lane reads the lane that it names.")
 
+# A matrix product has several results, so its own value serves only to name it. It needs the wave form.
+PRODUCT = Operation("product", "read", -1, "(A, B, C), as the attribute, a Product, says.", uniformity="never")
+PART = Operation(
+    "part", "read", 1, "(the block's latest product): the value of D that the attribute indexes.", uniformity="never"
+)
+
 # Memory: 8 to 64 bits, atomics 32 or 64. The attribute is an Access. Lanes take their turns in rising order,
 # and what a lane outside the mask reads is undefined. Nothing private is uniform.
 LOAD = Operation("load", "read", 2, "(address, mask)", masked=True)

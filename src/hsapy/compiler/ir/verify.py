@@ -6,6 +6,7 @@
 3. A definition dominates its uses. A phi has one operand for each predecessor, used at the end of that block.
 4. Operands, results and attributes are what the operation takes, and sites exist.
 5. A value is marked uniform only if it is sure to be, and a uniform variable takes only uniform values.
+6. Only parts use a product, and they stand after it in its block, before any other product.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from hsapy.abi.launch import Launch, Service, Trap
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.builder import is_uniform
+from hsapy.compiler.ir.matrices import PRODUCTS
 from hsapy.compiler.ir.model import Access, Atomic, Block, Kernel, Space, Value, Variable
 from hsapy.compiler.ir.order import postorder, predecessors
 from hsapy.compiler.jobs import CompileError
@@ -85,6 +87,7 @@ class _Verifier:
         self.spans = _dominance_spans(order, sources)
         for self.block in order:
             self._check_values(self.block, sources[self.block])
+            self._check_products(self.block)
 
     def _check_exit(self, block: Block, listed: set[Block]) -> None:
         targets, condition = block.targets, block.condition
@@ -110,6 +113,19 @@ class _Verifier:
         self.value = None
         if block.condition is not None:
             self._check_use(block.condition, block)
+
+    def _check_products(self, block: Block) -> None:
+        latest = None
+        for value in (*block.phis, *block.values):
+            self.value = value
+            if value.operation is op.PART:
+                _require(value.args[0] is latest, "a part must be of the block's latest product")
+            else:
+                _require(all(arg.operation is not op.PRODUCT for arg in value.args), "only parts may use a product")
+            if value.operation is op.PRODUCT:
+                _require(self.kernel.form == "wave", "a product needs the wave form")
+                latest = value
+        self.value = None
 
     def _check_phi(self, phi: Value, sources: list[Block]) -> None:
         _require(isinstance(phi.attribute, list) and len(phi.attribute) == len(phi.args), "an operand for each block")
@@ -161,7 +177,8 @@ def _dominance_spans(order: list[Block], sources: dict[Block, list[Block]]) -> d
 def _check_instruction(value: Value, wave_size: int) -> None:
     operation = value.operation
     _require(operation not in (op.CONSTANT, op.UNDEFINED), "a constant belongs to no block")
-    _require(len(value.args) == operation.arity, f"{operation.name} takes {operation.arity} operands")
+    _require(operation.kind != "tile", f"{operation.name} is a back end's own")
+    _require(operation.arity in (len(value.args), -1), f"{operation.name} takes {operation.arity} operands")
     operands, result = _signature(value, wave_size)
     _require([arg.bits for arg in value.args] == list(operands), f"the operands must have {list(operands)} bits")
     _require(value.bits == result, f"the result must have {result} bits")
@@ -183,6 +200,14 @@ def _signature(value: Value, wave_size: int) -> Signature:
             return ((), attribute.bits) if operation is op.GET else ((attribute.bits,), 0)
         case op.LOAD | op.STORE | op.ATOMIC | op.COMPARE_SWAP:
             return _memory_signature(value)
+        case op.PRODUCT:
+            _require(attribute in PRODUCTS.values() and attribute.lanes == wave_size, "there is no such product")
+            return (attribute.bits,) * (2 * attribute.factors + attribute.totals), attribute.bits
+        case op.PART:
+            whole = value.args[0]
+            _require(whole.operation is op.PRODUCT and whole.attribute in PRODUCTS.values(), "it takes a product")
+            _require(attribute in range(whole.attribute.totals), "the product has no such part")
+            return (whole.bits,), whole.bits
         case op.LAUNCH:
             return (), _launch_width(attribute)
         case op.SYMBOL:

@@ -5,6 +5,7 @@ import math
 from hsapy.compiler import llvm
 from hsapy.compiler.ir import Kernel
 from hsapy.compiler.jobs import Binary, CompileError, Shape
+from hsapy.compiler.nvidia.products import expand_products
 from hsapy.compiler.nvidia.thread import Thread
 from hsapy.compiler.passes.editing import remove_dead
 from hsapy.compiler.passes.flow import Flow
@@ -39,6 +40,7 @@ def _emit(kernel: Kernel, shape: Shape) -> tuple[str, int, int]:
         promote(kernel, Flow(kernel))
         remove_dead(kernel)
     else:
+        expand_products(kernel)
         kernel = optimise(kernel, shape)
     together = lanes_communicate(kernel)
     if together and kernel.wave_size != WARP:

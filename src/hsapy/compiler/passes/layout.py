@@ -9,7 +9,8 @@ from hsapy.compiler.jobs import Shape
 from hsapy.compiler.passes.editing import substitute
 
 _COMMUNICATING = (
-    op.BALLOT, op.LANE_BIT, op.ANY, op.FIRST_LANE, op.READ_LANE, op.WRITE_LANE, op.PERMUTE, op.LANE_ID, op.WAVE_ID
+    op.BALLOT, op.LANE_BIT, op.ANY, op.FIRST_LANE, op.READ_LANE, op.WRITE_LANE, op.PERMUTE, op.LANE_ID, op.WAVE_ID,
+    op.PRODUCT,
 )  # fmt: skip
 MOST_ROWS = 8
 

@@ -1,19 +1,21 @@
 """MFMA: a wave computes D = A B + C on one or several blocks, whatever EXEC says.
 
 A lane holds a few consecutive elements of one row of A, and likewise of one column of B. Lanes go by row (or column),
-then block, then depth. Float products are added in the type of D, in the order of k.
+then block, then depth.
 """
 
 from functools import reduce
 
 from hsapy.compiler.amdgpu.isa.instruction import VGPR, Instruction
-from hsapy.compiler.amdgpu.isa.matrices import LANES, Shape, shape_of, type_bits
+from hsapy.compiler.amdgpu.isa.matrices import shape_of, type_bits
 from hsapy.compiler.amdgpu.semantics import eight_bit
-from hsapy.compiler.amdgpu.semantics.packed import small_integers, widen
+from hsapy.compiler.amdgpu.semantics.matrices import integer_products, small_integers
+from hsapy.compiler.amdgpu.semantics.packed import widen
 from hsapy.compiler.amdgpu.semantics.registry import handles_family
 from hsapy.compiler.amdgpu.semantics.vector import with_sign
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Value
+from hsapy.compiler.ir.matrices import filling_product
 
 
 def _elements(w: Wave, first: int, count: int, type_name: str) -> list[Value]:
@@ -46,25 +48,27 @@ def _spread(w: Wave, instruction: Instruction, kept: list[Value]) -> list[Value]
     ]
 
 
-def _position(w: Wave, shape: Shape, item: int) -> tuple[Value, Value]:
-    """The block and the row of each lane's `item` of D. Its column is the lane's number, modulo the size."""
-    group = w.lshr(w.lane_id(), shape.size.bit_length() - 1)
-    if shape.total_type == "f64" and shape.blocks > 1:
-        return w.and_(group, 3), w.lshr(group, 2)
-    run = 1 if shape.total_type == "f64" else 4  # Consecutive rows in consecutive registers.
-    groups = min(LANES // shape.size, shape.size // run)  # Of lanes, that share a block.
-    block, item = divmod(item, shape.size // groups)
-    row = w.plus(w.mul(w.and_(group, groups - 1), run), item % run + item // run * run * groups)
-    return w.plus(w.lshr(group, groups.bit_length() - 1), block), row
+def _broadcast(w: Wave, a: list[Value], size: int, block_bits: int, chosen_block: int) -> list[Value]:
+    """Each so many blocks of A take the chosen one's elements."""
+    others = ((1 << block_bits) - 1) * size
+    return [w.permute(x, w.or_(w.and_(w.lane_id(), ~others), chosen_block * size & others)) for x in a]
 
 
-def _rearranged(w: Wave, lane: Value, pattern: int) -> Value:
-    """The lane that stands in for a lane of B."""
+def _rearranged(w: Wave, b: list[Value], pattern: int) -> list[Value]:
+    """Patterns 1 and 2 repeat a half of the lanes, 3 rotates them, and the others repeat a quarter."""
     if pattern == 3:
-        return w.and_(w.add(lane, 16), 63)
-    if pattern >= 4:
-        return w.plus(w.and_(lane, 15), 16 * (pattern - 4))
-    return w.plus(w.and_(lane, 31), 32 * (pattern - 1)) if pattern else lane
+        lane = w.add(w.lane_id(), 16)
+    else:
+        repeated, which = (32, pattern - 1) if pattern < 3 else (16, pattern - 4)
+        lane = w.plus(w.and_(w.lane_id(), repeated - 1), repeated * which)
+    return [w.permute(y, lane) for y in b]
+
+
+def _blocks_for_rows(w: Wave, totals: list[Value]) -> list[Value]:
+    """The lanes of several blocks of f64 go by column, block and row; the IR's by column, row and block."""
+    lane = w.lane_id()
+    swapped = w.or_(w.shl(w.field(lane, 2, 2), 4), w.shl(w.field(lane, 4, 2), 2))
+    return [w.permute(total, w.or_(swapped, w.and_(lane, 3))) for total in totals]
 
 
 @handles_family("v_mfma v_smfmac")
@@ -80,19 +84,15 @@ def _product(w: Wave, instruction: Instruction) -> None:
     elif shape.total_type == "f64":  # Here the pattern's bits negate A, B and C.
         a, b, c = ([with_sign(w, x, 0, pattern >> bit & 1) for x in each] for bit, each in enumerate((a, b, c)))
         block_bits = pattern = 0
+    a = _broadcast(w, a, shape.size, block_bits, chosen_block) if block_bits and shape.blocks > 1 else a
+    b = _rearranged(w, b, pattern) if pattern else b
 
-    column, register = w.and_(w.lane_id(), shape.size - 1), instruction.destination
-    for item, addend in enumerate(c):
-        total = w.constant(32, 0) if shape.total_type == "i32" else addend
-        block, row = _position(w, shape, item)
-        a_block = w.plus(w.and_(block, -1 << block_bits), chosen_block % (1 << block_bits)) if block_bits else block
-        a_lane, b_lane = w.add(w.mul(a_block, shape.size), row), w.add(w.mul(block, shape.size), column)
-        for step in range(0, LANES, shape.size * shape.blocks):
-            for x, y in zip(a, b, strict=True):
-                x, y = w.permute(x, w.plus(a_lane, step)), w.permute(y, _rearranged(w, w.plus(b_lane, step), pattern))
-                total = w.fma(x, y, total)
-        if shape.total_type == "i32":
-            total = w.add(w.to_integer(total, 32, signed=True), addend)
-        for word in w.words_of(total):
-            w.set_whole_vector(register, word)
-            register += 1
+    product = filling_product(type_bits(shape.total_type), shape.size, shape.blocks, shape.factors)
+    if shape.total_type == "i32":
+        d = [w.add(*pair) for pair in zip(integer_products(w, product, a, b), c, strict=True)]
+    elif shape.total_type == "f64" and shape.blocks > 1:
+        d = _blocks_for_rows(w, w.product(product, a, b, _blocks_for_rows(w, c)))
+    else:
+        d = w.product(product, a, b, c)
+    for register, word in enumerate((word for total in d for word in w.words_of(total)), instruction.destination):
+        w.set_whole_vector(register, word)

@@ -1,17 +1,19 @@
-"""WMMA: a wave computes D = A B + C on 16 by 16 tiles.
+"""WMMA: a wave computes D = A B + C on 16 by 16 tiles, whatever EXEC says.
 
-Lane i holds row i of A and column i of B, and each further 16 lanes hold them again. Of C and D, each 16 lanes of
-each register hold one row. Float products are added in f32, in the order of k.
+Lane i holds row i of A and column i of B, and each further 16 lanes must hold them again. Of C and D, each 16 lanes
+of each register hold one row.
 """
 
 from hsapy.compiler.amdgpu.isa.instruction import VGPR, Instruction
 from hsapy.compiler.amdgpu.isa.signatures import name_types, registers
 from hsapy.compiler.amdgpu.semantics.integer import clamping_add
-from hsapy.compiler.amdgpu.semantics.packed import shorten, small_integers, widen
+from hsapy.compiler.amdgpu.semantics.matrices import integer_products, small_integers
+from hsapy.compiler.amdgpu.semantics.packed import shorten, widen
 from hsapy.compiler.amdgpu.semantics.registry import handles
 from hsapy.compiler.amdgpu.semantics.vector import with_sign
 from hsapy.compiler.amdgpu.wave import Wave
 from hsapy.compiler.ir import Value
+from hsapy.compiler.ir.matrices import repeating_product
 
 
 def _elements(w: Wave, instruction: Instruction, index: int, type_name: str) -> list[Value]:
@@ -29,23 +31,21 @@ def _elements(w: Wave, instruction: Instruction, index: int, type_name: str) -> 
 @handles("v_wmma_{f32,f16}_16x16x16_f16 v_wmma_{f32,bf16}_16x16x16_bf16 v_wmma_i32_16x16x16_iu{4,8}")
 def _product(w: Wave, instruction: Instruction) -> None:
     total_type, element_type = name_types(instruction.opcode.meaning)
+    product, source, high = repeating_product(w.lane_count), instruction.sources[2], instruction.op_sel >> 2 & 1
     a, b = (_elements(w, instruction, index, element_type) for index in (0, 1))
-
-    def accumulate(row: Value, total: Value) -> Value:
-        for x, y in zip(a, b, strict=True):
-            total = w.fma(w.permute(x, row), y, total)
-        return total
-
-    rows_in_register, high = w.lane_count // 16, instruction.op_sel >> 2 & 1
-    for index, c in enumerate(w.read_words(instruction.sources[2], 16 // rows_in_register, total_type)):
-        register, row = instruction.destination + index, w.plus(w.lshr(w.lane_id(), 4), index * rows_in_register)
-        if total_type == "i32":
-            products = w.to_integer(accumulate(row, w.constant(32, 0)), 32, signed=True)
-            w.set_vector(register, clamping_add(w, products, c))
-            continue
-        c = c if total_type == "f32" else widen(w, w.half(c, high and instruction.sources[2] >= VGPR), total_type)
-        total = accumulate(row, with_sign(w, c, instruction.neg_hi >> 2, instruction.neg >> 2))
-        if total_type == "f32":
-            w.set_vector(register, total)
+    c = [
+        w.whole_vector(source + item) if source >= VGPR else w.read(source, total_type)
+        for item in range(product.totals)
+    ]
+    if total_type == "i32":
+        d = [clamping_add(w, *pair) for pair in zip(integer_products(w, product, a, b), c, strict=True)]
+    else:
+        if total_type != "f32":
+            c = [widen(w, w.half(word, high and source >= VGPR), total_type) for word in c]
+        d = w.product(product, a, b, [with_sign(w, x, instruction.neg_hi >> 2, instruction.neg >> 2) for x in c])
+    for register, total in enumerate(d, instruction.destination):
+        if total_type in ("f16", "bf16"):
+            w.whole_vector(register)  # The other half stays, in every lane.
+            w.set_whole_vector(register, w.with_half(register, high, shorten(w, total, total_type)))
         else:
-            w.set_half(register, high, shorten(w, total, total_type))
+            w.set_whole_vector(register, total)

@@ -10,6 +10,7 @@ from hsapy.compiler.cpu.optimised.machines import MACHINES
 from hsapy.compiler.cpu.optimised.memory import ZEROS
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.cpu.optimised.sweeps import count_sweeps
+from hsapy.compiler.cpu.optimised.tiles import Tiles
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.cpu.optimised.width import choose_lanes, widest
 from hsapy.compiler.ir import Kernel
@@ -61,8 +62,9 @@ def _emit(
         simplify(kernel, shape.group_size)
     suspending = split_at_suspensions(kernel, layout.waves)
     Flow(kernel)
+    tiles = Tiles(kernel, suspending, STATE_BYTES)
     strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
-    body = Body(kernel, Values(kernel, strides, machine, bool(suspending)), suspending, STATE_BYTES)
+    body = Body(kernel, Values(kernel, strides, machine, bool(suspending)), suspending, tiles)
     body.names_sites = described
     entry = Entry(body, count_sweeps(kernel, shape, layout, strides))
     code, metadata = entry.lines(machine.before_return), list[str]()
@@ -74,6 +76,7 @@ def _emit(
         *code,
         "}",
         *(routine.define(name, machine.convention, "#0") for routine, name in body.fallback.routines.items()),
+        *tiles.routines(cpu, "#0"),
         f'attributes #0 = {{ nounwind noinline "target-features"="{machine.features}" }}',
         *metadata,
     ]

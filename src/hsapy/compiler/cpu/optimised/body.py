@@ -13,6 +13,7 @@ from hsapy.compiler.cpu.optimised.lanes import Lanes
 from hsapy.compiler.cpu.optimised.memory import Memory
 from hsapy.compiler.cpu.optimised.permutes import Permutes
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
+from hsapy.compiler.cpu.optimised.tiles import Tiles
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
@@ -29,9 +30,10 @@ class Body:
     `%trapped`. Before a suspension it puts the number at which to resume in `%state.slot`.
     """
 
-    def __init__(self, kernel: Kernel, values: Values, suspending: list[Block], frame_start: int) -> None:
+    def __init__(self, kernel: Kernel, values: Values, suspending: list[Block], tiles: Tiles) -> None:
         self.blocks = kernel.blocks
         self.values = values
+        self.tiles = tiles
         self.forms = values.forms
         self.checks = Checks(values)
         self.lanes = Lanes(self.checks)
@@ -51,8 +53,8 @@ class Body:
                 self._write_exit(block)
         while self.forms.wanted:
             self._write_form(self.forms.wanted.pop())
-        self.slots += self.permutes.slots
-        self.frames = Frames(self.blocks, self.forms, frame_start)
+        self.slots += self.permutes.slots + tiles.slots()
+        self.frames = Frames(self.blocks, self.forms, tiles.frame_end)
         self.slots += [f"{self.forms.name(form)}.slot = alloca {values.type_of(form)}" for form in self.frames.far]
         for block in suspending:
             self._write_suspension(block)
@@ -98,6 +100,8 @@ class Body:
             elif value.operation is op.PERMUTE and not value.uniform:
                 code = self.forms.section(form := Form(value, Aspect.VECTOR))
                 self.forms.define(code, form, self.permutes.vector(code, value))
+            elif value.operation.kind == "tile":
+                self.tiles.write(self.values, value)
             elif value.operation is op.TRAP:
                 self._write_trap(self.forms.section(Form(value, Aspect.VECTOR)), value)
             elif value.operation is op.FENCE and value.attribute in ("agent", "system"):
@@ -132,6 +136,7 @@ class Body:
     def _write_form(self, form: Form) -> None:
         value = form.value
         written = value.operation in _WRITTEN_AS_EFFECTS or (value.operation is op.PERMUTE and not value.uniform)
+        written |= value.operation.kind == "tile"
         is_field = form.aspect is Aspect.VECTOR and value in self.memory.records.loaded
         if form.aspect <= Aspect.FIRST and written and not is_field:
             return

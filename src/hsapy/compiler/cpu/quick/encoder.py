@@ -12,6 +12,7 @@ from hsapy.compiler.cpu.quick.names import masked_name
 from hsapy.compiler.cpu.quick.slots import SCALAR, Slots, kind_of
 from hsapy.compiler.ir import Block, Kernel, Value, Variable
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.matrices import Product
 from hsapy.compiler.ir.operation import Operation
 from hsapy.compiler.ir.order import postorder
 from hsapy.compiler.jobs import Binary
@@ -58,6 +59,7 @@ class _Encoder:
         self.code: list[int] = []
         self.spreads: list[tuple[int, int, tuple[int, ...]]] = []
         self.borrowed: list[tuple[int, int]] = []  # The kinds and slots that are free after this instruction.
+        self.tiles: dict[Product, list[int]] = {}  # Where A, B and C go.
 
     def encode(self, block: Block) -> list[int]:
         places, slots, free = self.places, self.slots, self.slots.free
@@ -159,6 +161,20 @@ class _Encoder:
         places = [self.places[operands[0]]] if uniform else map(self._vector, operands)
         return [_routine(name), *places, self.places[mask], value.site]
 
+    def _product(self, value: Value) -> list[int]:
+        """The lanes of a factor that do not matter are overwritten by the next one."""
+        product, operands = value.attribute, iter(value.args)
+        counts = product.factors, product.factors, product.totals
+        if product not in self.tiles:
+            self.tiles[product] = [self.slots.new(count * value.bits) for count in counts]
+        a, b, self.places[value] = tiles = self.tiles[product]
+        for tile, count, lanes in zip(
+            tiles, counts, (product.factor_lanes, product.factor_lanes, self.lanes), strict=True
+        ):
+            for item, operand in zip(range(count), operands, strict=False):
+                self.code += _copy(operand.uniform, value), tile + item * lanes * value.bits // 8, self.places[operand]
+        return [_routine(f"product.{product}"), a, b]
+
     def _special(self, value: Value) -> list[int]:
         operation, attribute, args = value.operation, value.attribute, value.args
         match operation:
@@ -166,6 +182,10 @@ class _Encoder:
                 return [_routine(f"launch.{value.bits}"), locate(Launch, *attribute)[1]]
             case op.SYMBOL:
                 return [_routine("symbol"), attribute]
+            case op.PRODUCT:
+                return self._product(value)
+            case op.PART:
+                return [_copy(False, value), self.places[args[0]] + attribute * self.lanes * value.bits // 8]
             case op.LOCAL_ID:
                 return [_routine(f"local_id.{attribute}.{self.lanes}")]
             case op.UNIT | op.BARRIER:

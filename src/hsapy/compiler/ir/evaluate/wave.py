@@ -10,6 +10,7 @@ from hsapy.abi.launch import Launch, Slice, Trap
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.evaluate.memory import JUNK, GlobalMemory, Memory, Segment, Trapped, combine, junk_bytes
 from hsapy.compiler.ir.evaluate.paths import Loop, Nest
+from hsapy.compiler.ir.evaluate.products import multiply
 from hsapy.compiler.ir.model import Block, Kernel, Value, Variable
 from hsapy.compiler.ir.numbers import ones
 
@@ -37,6 +38,7 @@ class Wave:
         self.private = defaultdict[int, Segment](lambda: Segment(junk_bytes(group.launch.private_bytes)))
         self.waiting = defaultdict[Block, list[int]](list)
         self.coherent_reads = 0
+        self.parts: list[list[int]] = []  # Of the latest product.
 
     def run(self, nest: Nest) -> Iterator[Stop]:
         if self.kernel.form == "lane":
@@ -104,6 +106,8 @@ class Wave:
             self._write(value, here, [results[row] for row in rows])
         elif operation is op.SET:
             self._write(value.attribute, here, [args[0][lane] for lane in here])
+        elif operation is op.PRODUCT:
+            self.parts = multiply(value.attribute, args)
         elif operation not in (op.BARRIER, op.PAUSE, op.FENCE):
             chosen = [lane for lane in here if args[-1][lane]] if operation.masked else here
             if operation.kind == "effect" or operation is op.LOAD:
@@ -117,6 +121,8 @@ class Wave:
         match value.operation:
             case op.GET:
                 return self._read(value.attribute)
+            case op.PART:
+                return self.parts[int(value.attribute)]
             case op.LANE_ID:
                 return lanes
             case op.LOCAL_ID:

@@ -7,6 +7,7 @@ from typing import Any, cast
 from hsapy.abi.launch import Service, Trap
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.builder import Builder
+from hsapy.compiler.ir.matrices import PRODUCTS
 from hsapy.compiler.ir.model import Access, Atomic, Block, Kernel, Space, Value, Variable
 from hsapy.compiler.ir.operation import OPERATIONS, Operation
 from hsapy.compiler.ir.order import postorder
@@ -143,7 +144,9 @@ class _Parser:
                 return Access(cast(Space, space), coherent, cast(Atomic | None, atomic), "system" in flags)
             case op.LAUNCH, [field] | [field, _]:
                 return field, int([*words, "0"][1])
-            case op.SYMBOL | op.GROUP_ID | op.LOCAL_ID, [index]:
+            case op.PRODUCT, [name]:
+                return _look_up(PRODUCTS, name, "product")
+            case op.SYMBOL | op.GROUP_ID | op.LOCAL_ID | op.PART, [index]:
                 return int(index)
             case op.FENCE, [scope]:
                 return scope

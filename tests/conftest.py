@@ -1,5 +1,5 @@
 import pytest
-from engines import ENGINES
+from engines import ENGINES, Optimised
 from gpu_engines import gpu_engines
 
 from hsapy.build.steps import build_in_place
@@ -20,5 +20,10 @@ def _own_kernel_cache(tmp_path_factory):
         yield
 
 
-def pytest_sessionstart():
+def pytest_addoption(parser):
+    parser.addoption("--also-for", action="append", default=[], metavar="CPU", help="Compile kernels for this CPU too.")
+
+
+def pytest_sessionstart(session):
+    Optimised.other_cpus = session.config.getoption("--also-for")
     build_in_place()

@@ -157,10 +157,14 @@ class Quick(Tier):
 
 
 class Optimised(Tier):
+    other_cpus = ()  # Each kernel must compile for these too.
+
     def __init__(self, lanes=None):
         self.lanes = lanes
 
     def compile(self, kernel, shape):
+        for cpu in self.other_cpus:
+            optimised.compile_kernel(copy_of(kernel), shape, cpu, lanes=self.lanes)
         return optimised.compile_kernel(kernel, shape, host_cpu(), lanes=self.lanes, observe=verify_after), None
 
 

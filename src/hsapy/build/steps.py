@@ -36,6 +36,7 @@ def build(folder: Path) -> None:
             [*interface, *_sources("core"), *_sources("build")],
             lambda: _build_library(folder / LIBRARY.relative_to(BUILT)),
         )
+        shutil.copytree(PACKAGE / "build" / "cmake", folder / "lib" / "cmake" / "hsa-runtime64", dirs_exist_ok=True)
         _when_changed(folder / ".launcher", LAUNCHER, lambda: _build_launcher(folder))
         _when_changed(folder / ".routines", [*interface, *_sources("compiler")], lambda: _build_routines(folder))
 

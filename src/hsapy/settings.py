@@ -130,6 +130,11 @@ def core_folder() -> str:
     return _text("HSAPY_CORE_DIR")
 
 
+def keeping_registers() -> bool:
+    """Checks and counters would take the copy of the registers for the kernel's own memory."""
+    return bool(core_folder()) and not checking() and not counting()
+
+
 def tool_libraries() -> list[str]:
     """HSA_TOOLS_LIB: libraries that use AMD's interface for tools, parted by spaces and quoted as in a shell."""
     if not _text("HSA_TOOLS_LIB"):

@@ -15,7 +15,9 @@ from outside_tools import need
 from hsapy.cli.main import main
 
 FAULT = Path(__file__).parent / "programs" / "fault.py"
-SAMPLE = Path(__file__).parent / "version_1.gpucore"  # From fault.py. Never replace it: old files must still open.
+# Never replace these: old files must still open.
+SAMPLE = Path(__file__).parent / "version_1.gpucore"  # From fault.py.
+SAMPLE_2 = SAMPLE.with_stem("version_2")  # From registers.py and stray.hsail.
 
 
 def inspect(*arguments):
@@ -46,8 +48,44 @@ def test_the_fault_is_reported_though_the_folder_is_missing(tmp_path):
     assert "memory fault at address 0x10" in result.stderr and "no core file could be written" in result.stderr
 
 
-def test_a_stored_core_file_still_opens():
+def check_wave(core, register, lanes):
+    """The kernels put `3 * id + 0x1000` in that register, and clear it after the fault."""
+    first = 70 - 70 % lanes
+    summary = inspect(core).output
+    assert f"registers of lane {70 % lanes} of wave {70 // lanes}" in summary
+    assert f"{register} {3 * 70 + 0x1000:08x}" in summary
+    shown = inspect(core, "--registers").output.partition(f"\n{register}\n")[2].split()[:lanes]
+    assert shown == [f"{3 * item + 0x1000:08x}" for item in range(first, first + lanes)]
+    rows = inspect(core, "--group-memory").output.splitlines()
+    assert bytes.fromhex("".join(row.split(None, 1)[1] for row in rows))[:512] == struct.pack("128i", *range(128))
+    return summary
+
+
+@pytest.mark.parametrize("tier", ["quick", "optimised"])
+@pytest.mark.parametrize(
+    ("name", "register", "other"),
+    [("stray.hsail", "$s1", "&put $d0 0000000000000010"), ("stray.cl", "v40", "s30 00000abc")],
+)
+def test_a_core_file_has_the_registers_as_they_were(tmp_path, tier, name, register, other):
+    if name.endswith(".cl"):
+        need("clang-19")
+    program = [FAULT.with_name("registers.py"), FAULT.with_name(name)]
+    command("run", sys.executable, *program, HSAPY_CORE_DIR=str(tmp_path), HSAPY_TIER=tier)
+    (core,) = tmp_path.glob("*.gpucore")
+    assert other in check_wave(core, register, 32)
+
+
+def test_a_stored_core_file_of_version_1_still_opens(tmp_path):
     check_contents(SAMPLE)
+    assert inspect(SAMPLE, "--code", tmp_path / "code").exit_code == 0
+    assert b"&stray" in (tmp_path / "code").read_bytes()
+    assert "holds no registers" in inspect(SAMPLE, "--registers").output
+
+
+def test_a_stored_core_file_of_version_2_still_opens():
+    summary = check_wave(SAMPLE_2, "$s1", 32)
+    for fact in ("memory fault at address 0x10", "stray.hsail:5", "grid 256 x 1 x 1", "1024 bytes"):
+        assert fact in summary
 
 
 @pytest.mark.parametrize("size", [0, 3, 64, 130, 400])

@@ -33,6 +33,7 @@ class Launch(Structure):
         ("dimensions", c_uint32),
         ("first_wave", c_uint32),  # Waves take their turns from this one on, if the group has it. Only checks set it.
         ("checks", c_uint64),  # For checked code, its `checks.CheckState`.
+        ("registers", c_uint64),  # For code that keeps a copy of its registers: `Binary.register_bytes` for each wave.
     )
 
 

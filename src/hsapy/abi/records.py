@@ -22,6 +22,7 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     patience: u64  # How many ticks of work are worth optimising for; 0 if none are.
     kernarg_bytes: u64
     checks: u64  # A `checks.Mode`.
+    register_bytes: u64
 
 
 class PointerRange(Struct, c="hsapy_pointer_range_t"):
@@ -76,6 +77,7 @@ class Failure(Struct, c="hsapy_failure_t"):
     addresses: list[u32] = array(64)
     trap: u64
     details: list[u64] = array(2)
+    remains: u64  # The address of a copy of the group's memory and then the wave's registers, or 0.
 
 
 class Finding(Struct, c="hsapy_finding_t"):

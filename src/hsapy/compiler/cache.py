@@ -19,7 +19,7 @@ from hsapy import settings
 from hsapy.compiler.cpu.host import host_cpu
 from hsapy.compiler.cpu.quick import library
 from hsapy.compiler.files import write_whole
-from hsapy.compiler.jobs import Binary, Job, Site
+from hsapy.compiler.jobs import Binary, Job, Register, Site
 
 LIMIT_BYTES = 512 << 20
 _SHELVES = 64
@@ -33,12 +33,14 @@ def folder() -> str:
 
 
 def pack(binary: Binary) -> bytes:
-    return marshal.dumps(tuple(binary._replace(sites=tuple(map(tuple, binary.sites)))))  # type: ignore[arg-type]
+    sites, registers = tuple(map(tuple, binary.sites)), tuple(map(tuple, binary.registers))
+    return marshal.dumps(tuple(binary._replace(sites=sites, registers=registers)))  # type: ignore[arg-type]
 
 
 def unpack(packed: bytes) -> Binary:
     binary = Binary._make(marshal.loads(packed))
-    return binary._replace(sites=tuple(map(Site._make, binary.sites)))
+    sites, registers = tuple(map(Site._make, binary.sites)), tuple(map(Register._make, binary.registers))
+    return binary._replace(sites=sites, registers=registers)
 
 
 def load(job: Job) -> Binary | None:

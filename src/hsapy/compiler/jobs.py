@@ -21,6 +21,7 @@ class Source(NamedTuple):
     checked: bool = False  # Whether to add the code of `--check`.
     counted: bool = False  # Whether to add the code of `--profile`.
     described: bool = False  # Whether the optimising tier gives `Binary.elf`.
+    keeps_registers: bool = False  # Whether to add the code that fills `Binary.registers`, for core files.
 
 
 class Shape(NamedTuple):
@@ -52,6 +53,20 @@ class Site(NamedTuple):
     column: int = 0
 
 
+class Register(NamedTuple):
+    """Where a wave's copy of a source register is."""
+
+    name: str
+    bits: int
+    uniform: bool
+    offset: int
+
+    @property
+    def width(self) -> int:
+        """The bytes for each lane."""
+        return 8 if self.bits == 64 else 4
+
+
 class Binary(NamedTuple):
     """A compiled kernel, to be run as `hsapy.abi.launch` says.
 
@@ -71,3 +86,9 @@ class Binary(NamedTuple):
     spreads: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
     packs_partial_groups: bool = True  # If not, `Slice.item` counts by the shape of a full group.
     elf: bytes = b""  # The object that `image` was linked from, with DWARF, for debuggers.
+    registers: tuple[Register, ...] = ()
+
+    @property
+    def register_bytes(self) -> int:
+        """For each wave."""
+        return sum(register.width for register in self.registers) * self.wave_lanes

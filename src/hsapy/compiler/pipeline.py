@@ -37,6 +37,15 @@ def compile_kernel(kernel: Kernel, tier: Tier, shape: Shape | None = None) -> Bi
 
 def run(job: Job) -> Binary:
     kernel = translate(job.source)
+    if not kernel.registers:
+        return _compile(kernel, job)
+    from hsapy.compiler.checks.registers import copy_registers
+
+    registers = copy_registers(kernel)
+    return _compile(kernel, job)._replace(registers=registers)
+
+
+def _compile(kernel: Kernel, job: Job) -> Binary:
     if job.source.checked:
         from hsapy.compiler.checks import instrument
 

@@ -4,15 +4,18 @@ import json
 import os
 import struct
 import tempfile
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from .. import settings
 from ..abi.core_file import ELF_HEADER, OWNER, SEGMENT_HEADER, VERSION, CoreNote
 from ..abi.records import Failure
+from ..compiler.jobs import Register
 from .client import Client, turn
 from .code.linking import LoadedKernel
 from .linux import PAGE, round_up
 from .memory.allocations import TABLE, Allocation
+from .places import Locator
 
 _IDENTITY = b"\x7fELF\2\1\1"
 _CORE, _NO_MACHINE = 4, 0
@@ -31,6 +34,7 @@ def write_core(client: Client, failure: Failure, loaded: LoadedKernel, report: d
         _note(CoreNote.REPORT, json.dumps(facts).encode()),
         _note(CoreNote.PACKET, bytes(failure.packet)),
         _note(CoreNote.CODE, source.code),
+        *(_group_notes(client, failure) if failure.remains else ()),
     ]
     try:
         descriptor, path = tempfile.mkstemp(".gpucore", "hsapy-", settings.core_folder())  # For its owner alone.
@@ -41,6 +45,21 @@ def write_core(client: Client, failure: Failure, loaded: LoadedKernel, report: d
     except OSError as error:
         return f"no core file could be written in {settings.core_folder()!r}: {error.strerror}"
     return f"core file: {path}"
+
+
+def _group_notes(client: Client, failure: Failure) -> Iterator[bytes]:
+    locator, group_bytes = Locator(failure), failure.packet.group_segment_size
+    yield _note(CoreNote.GROUP_MEMORY, client.read(failure.remains, group_bytes))
+    if (binary := locator.binary()) and binary.registers:
+        copy = client.read(failure.remains + group_bytes, binary.register_bytes)
+        number, lane = divmod(failure.item + (locator.lanes_past_item() or 0), binary.wave_lanes)
+        registers = [[each.name, each.bits, _values(each, copy, binary.wave_lanes)] for each in binary.registers]
+        yield _note(CoreNote.WAVE, json.dumps({"number": number, "lane": lane, "registers": registers}).encode())
+
+
+def _values(register: Register, copy: bytes, lanes: int) -> tuple[int, ...]:
+    count = 1 if register.uniform else lanes
+    return struct.unpack_from(f"<{count}{'Q' if register.width == 8 else 'I'}", copy, register.offset)
 
 
 def _note(kind: int, contents: bytes) -> bytes:

@@ -41,7 +41,10 @@ def job_for(loaded: LoadedKernel, optimised: bool, shape_bits: int) -> Job:
 
         return nvidia.job_for(loaded, shape_of(shape_bits), shape_bits)
     source = loaded.kernel.source._replace(
-        checked=settings.checking(), counted=settings.counting(), described=settings.debugging()
+        checked=settings.checking(),
+        counted=settings.counting(),
+        described=settings.debugging(),
+        keeps_registers=settings.keeping_registers(),
     )
     return Job(source, "optimised", shape_of(shape_bits)) if optimised else Job(source, "quick")
 
@@ -123,6 +126,7 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
         patience=patience,
         kernarg_bytes=loaded.kernel.kernarg_bytes,
         checks=_check_mode(loaded),
+        register_bytes=binary.register_bytes,
     )
     client.write(result, bytes(code))
 

@@ -48,7 +48,7 @@ class Locator:
 
     def place(self) -> Place:
         record = self.record
-        lane = self._faulting_lane() if record.cause == Cause.MEMORY_FAULT and record.base else 0
+        lane = self.lanes_past_item()
         return Place(
             self.group(record.group),
             self.work_item(record.item + (lane or 0)),
@@ -78,9 +78,11 @@ class Locator:
 
         return with_source_line(self.loaded.kernel.source.code, binary.sites[index])
 
-    def _faulting_lane(self) -> int | None:
-        """In a whole-wave access, the lane whose bytes hold the address."""
+    def lanes_past_item(self) -> int | None:
+        """After a fault in a whole-wave access, the lane whose bytes hold the address; None if that is unknown."""
         record, binary = self.record, self.binary()
+        if record.cause != Cause.MEMORY_FAULT or not record.base:
+            return 0
         if not binary:
             return None
         lanes = range(binary.wave_lanes)

@@ -6,7 +6,7 @@ from ..abi.checks import GROUP_SHADOW_BYTES, GROUP_SHADOW_OFFSET, INTERVAL_SHIFT
 from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.launch import GROUP_LIMIT, Launch, Outcome
 from ..abi.records import LoadedCode
-from .c import Inline, Struct, at, call, memcpy, memset, raw, sizeof, u32, u64, word
+from .c import Inline, Struct, at, call, memset, raw, u32, u64, word
 from .memory import core_map
 from .shadows import EACH_BYTE, MOST_PARTIES, open_window, shadows
 from .tasks import Task
@@ -36,7 +36,7 @@ class CheckedGroup(Struct):
     """The start of `Task.checks`."""
 
     state: Inline[CheckState]  # First, as the kernel expects.
-    launch: Inline[Launch]
+    launch: Launch
     dispatch: CheckedDispatch
     interval: u32  # That which follows the latest barrier.
     barrier: Inline[Witness]  # The first wave to get there.
@@ -59,7 +59,7 @@ def end_checks(checked: CheckedDispatch) -> None:
     checked.mode = Mode.OFF
 
 
-def prepare_checks(launch: Launch, task: Task) -> bool:
+def prepare_checks(task: Task) -> bool:
     """Gives whether there was memory for it."""
     if not task.checks:
         task.checks = core_map(GROUP_SHADOW_OFFSET + GROUP_SHADOW_BYTES)
@@ -67,15 +67,15 @@ def prepare_checks(launch: Launch, task: Task) -> bool:
             return False
         at(CheckedGroup, task.checks).interval = HALF_WAY
     group = at(CheckedGroup, task.checks)
-    group.dispatch = at(CheckedDispatch, launch.checks)
-    memcpy(group.launch, launch, sizeof(Launch))
+    group.launch = task.launch
+    group.dispatch = at(CheckedDispatch, task.launch.checks)
     group.launch.checks = task.checks
     group.state.shades = shadows.shades
     group.state.tags = shadows.tags
     group.state.shade_mask = word(EACH_BYTE) * (0xFF if group.dispatch.mode == Mode.DISCRETE else Shade.REACHABLE - 1)
     group.state.window = group.dispatch.first_party << PARTY_SHIFT
     group.state.window_size = group.dispatch.parties << PARTY_SHIFT
-    asked: u64 = at(KernelDispatchPacket, launch.packet).private_segment_size
+    asked: u64 = at(KernelDispatchPacket, task.launch.packet).private_segment_size
     group.state.private_bytes = max(asked, task.code.least_private_bytes)
     return True
 

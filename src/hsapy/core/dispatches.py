@@ -16,7 +16,7 @@ from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blan
 from .c import u32, u64, word
 from .checked_groups import CheckedDispatch, begin_checks, end_checks
 from .failures import fail, note_fault
-from .groups import run_groups
+from .groups import copy_remains, run_groups
 from .guards import FAULTED
 from .history import remember_dispatch, remember_end
 from .jobs import Job
@@ -284,6 +284,8 @@ def fail_dispatch(dispatch: Dispatch, task: Task, outcome: u32) -> None:
     else:
         failure.cause = Cause.OUT_OF_MEMORY
         failure.status = Status.ERROR_OUT_OF_RESOURCES
+    if failure.cause != Cause.OUT_OF_MEMORY and not dispatch.queue.stopped:
+        failure.remains = copy_remains(dispatch.launch, task)
     fail(dispatch.queue, failure)
 
 

@@ -12,7 +12,7 @@ from ..abi.hsa.system import Status
 from ..abi.records import Cause, Failure
 from .bridge import ask
 from .c import NULL, Array, Inline, Raw, Struct, abort, address, at, atomic_swap, blank, call, dprintf, field, free
-from .c import memcpy, pthread_self, sizeof, u32, u64, word
+from .c import memcpy, pthread_self, raw, sizeof, u32, u64, word
 from .guards import Guard
 from .memory import core_allocate, slab_slot
 from .queue_state import Queue, check_agent_queue, drop_queue, outwait_jobs, queues, stop_queue
@@ -85,6 +85,7 @@ def deal_with_incident(argument: Raw) -> Raw:
         deal_with_queue(queue, incident.failure)
     elif not announce(incident.failure):
         abort()
+    free(raw(incident.failure.remains))
     free(incident)
     return NULL
 

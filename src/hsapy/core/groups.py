@@ -4,11 +4,11 @@ from typing import Final
 
 from ..abi.launch import GROUP_LIMIT, SLACK, Launch, Outcome
 from ..abi.records import LoadedCode
-from .c import array_at, raw, sched_yield, u32, u64, word
+from .c import array_at, memcpy, raw, sched_yield, sizeof, u32, u64, word
 from .checked_groups import prepare_checks, run_checked_groups
 from .guards import INTERRUPTED, run_guarded
 from .jobs import CHUNK_TIME
-from .memory import CACHE_LINE, round_up
+from .memory import CACHE_LINE, core_allocate, round_up
 from .tasks import Task, provide_memory
 from .threads import core_timestamp
 
@@ -20,7 +20,7 @@ WATCHED_TURNS: Final = 4  # A group may leave one barrier, reach the next and re
 def run_groups(launch: Launch, task: Task, code: LoadedCode, scratch_limit: u64) -> u32:
     if not task.slice.resuming:
         task.code = code
-        if not lay_out_memory(launch, task) or (code.checks and not prepare_checks(launch, task)):
+        if not lay_out_memory(launch, task) or (code.checks and not prepare_checks(task)):
             return NO_MEMORY
         task.oversized = task.memory_bytes > scratch_limit
     outcome = Outcome.YIELDED if task.slice.resuming else enter_kernel(launch, task)
@@ -43,8 +43,12 @@ def frame_bytes_of(launch: Launch, code: LoadedCode) -> u64:
 def lay_out_memory(launch: Launch, task: Task) -> bool:
     private = SLACK + GROUP_LIMIT + SLACK
     frames = private + private_bytes_of(launch, task.code) + SLACK
-    if not provide_memory(task, frames + frame_bytes_of(launch, task.code)):
+    registers = frames + frame_bytes_of(launch, task.code)
+    if not provide_memory(task, registers + waves_of(launch, task.code) * task.code.register_bytes):
         return False
+    if task.code.checks or task.code.register_bytes:
+        memcpy(task.launch, launch, sizeof(Launch))
+        task.launch.registers = task.memory + registers
     task.slice.image = task.code.image
     task.slice.group_memory = task.memory + SLACK
     task.slice.private_memory = task.memory + private
@@ -55,6 +59,8 @@ def lay_out_memory(launch: Launch, task: Task) -> bool:
 
 def enter_kernel(launch: Launch, task: Task) -> u32:
     entry: u64 = word(raw(run_checked_groups)) if task.code.checks else task.code.entry
+    if task.code.register_bytes:
+        launch = task.launch
     outcome = run_guarded(task.guard, entry, launch, task.slice)
     task.slice.resuming = outcome == Outcome.YIELDED
     return outcome
@@ -78,6 +84,17 @@ def run_yielding_group(launch: Launch, task: Task) -> u32:
     if outcome == Outcome.YIELDED:
         sched_yield()  # It may be waiting for a host thread that has no core.
     return outcome
+
+
+def copy_remains(launch: Launch, task: Task) -> u64:
+    """See `Failure.remains`."""
+    size = task.code.register_bytes
+    remains = word(core_allocate(launch.group_bytes + size + 1))
+    if remains:
+        wave: u64 = task.slice.item // task.code.wave_lanes
+        memcpy(raw(remains), raw(task.slice.group_memory), launch.group_bytes)
+        memcpy(raw(remains + launch.group_bytes), raw(task.launch.registers + wave * size), size)
+    return remains
 
 
 def fingerprint(launch: Launch, task: Task) -> u64:

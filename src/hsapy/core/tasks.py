@@ -3,7 +3,7 @@
 from typing import Final
 
 from ..abi.checks import GROUP_SHADOW_BYTES, GROUP_SHADOW_OFFSET
-from ..abi.launch import Slice
+from ..abi.launch import Launch, Slice
 from ..abi.records import LoadedCode
 from .c import Inline, Struct, at, blank, free, munmap, raw, sizeof, u64
 from .guards import Guard
@@ -17,6 +17,7 @@ SPARE_TASK_LIMIT: Final = 64
 
 class Task(Struct):
     slice: Inline[Slice]  # First, so that a kernel's call of a service finds its task.
+    launch: Inline[Launch]  # Only for code that has memory of its own for each task.
     link: Inline[Link]
     guard: Guard  # Of the worker that runs it.
     code: LoadedCode

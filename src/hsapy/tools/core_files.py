@@ -2,7 +2,7 @@
 
 import json
 import struct
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
@@ -14,6 +14,28 @@ from ..abi.hsa.packets import KernelDispatchPacket
 
 class CoreFileError(ValueError):
     """The message says what is wrong with the file."""
+
+
+class Register(NamedTuple):
+    name: str
+    bits: int
+    values: list[int]  # One for each lane, or just one if it is scalar.
+
+
+class Wave(NamedTuple):
+    number: int
+    lane: int  # The one that failed.
+    registers: list[Register]
+
+
+def _read_wave(note: bytes) -> Wave:
+    fields = json.loads(note)
+    registers = [Register(str(name), int(bits), [*map(int, values)]) for name, bits, values in fields["registers"]]
+    wave = Wave(int(fields["number"]), int(fields["lane"]), registers)
+    for _, bits, values in registers:
+        if not 0 < bits <= 64 or not (len(values) == 1 or 0 <= wave.lane < len(values)):
+            raise ValueError
+    return wave
 
 
 class CoreFile:
@@ -35,6 +57,8 @@ class CoreFile:
                 self.kernarg_bytes = int(report["kernarg_bytes"])
                 self.packet = KernelDispatchPacket.unpack(notes[CoreNote.PACKET])
                 self.code: bytes = notes[CoreNote.CODE]
+                self.group_memory: bytes | None = notes.get(CoreNote.GROUP_MEMORY)
+                self.wave = _read_wave(notes[CoreNote.WAVE]) if CoreNote.WAVE in notes else None
         except (ELFError, KeyError, TypeError, ValueError, OverflowError, OSError, struct.error):
             raise CoreFileError("it is no GPU core file of hsapy's, or is damaged") from None
         if self.version > VERSION:

@@ -8,6 +8,7 @@ are likewise computed only when read.
 from collections.abc import Callable
 
 from hsapy.compiler.amdgpu.isa.instruction import AGPR, EXEC, NULL, VGPR, ZERO
+from hsapy.compiler.amdgpu.isa.printer import register_name
 from hsapy.compiler.ir import Block, Builder, Kernel, Operand, Value, Variable
 
 Later = Callable[[], Value]
@@ -43,6 +44,10 @@ class Registers(Builder):
         self.start(block)
         self._lanes = self._next_scc = None
         self._pending, self._masks = {}, {}
+
+    def named_registers(self) -> dict[Variable, str]:
+        """Those that the code has mentioned so far."""
+        return {self._scc: "scc"} | {self._variables[code]: register_name(code) for code in sorted(self._variables)}
 
     def settle(self) -> None:
         """Bring every variable up to date, as must be done before a branch of the machine code."""

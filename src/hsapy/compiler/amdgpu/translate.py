@@ -34,8 +34,12 @@ def translate(source: Source) -> Kernel:
         raise CompileError(f"kernel {source.kernel}: {error}") from None
     kernel = Kernel(symbol.name.removesuffix(".kd"), wave_size=descriptor.wave_lanes, form="wave")
     kernel.checked = source.checked
-    _Translator(Wave(kernel, program, descriptor), source.counted).run()
-    prune(kernel)
+    wave = Wave(kernel, program, descriptor)
+    _Translator(wave, source).run()
+    if source.keeps_registers:
+        kernel.registers = wave.named_registers()
+    else:
+        prune(kernel)
     return kernel
 
 
@@ -52,9 +56,9 @@ class _Body:
 
 
 class _Translator:
-    def __init__(self, w: Wave, counted: bool) -> None:
+    def __init__(self, w: Wave, source: Source) -> None:
         self.w = w
-        self.counted = counted
+        self.source = source
         self.printer = Printer(w.generation, w.lane_count)
         self.shared: dict[Entry, _Body] = {}
         self.continuations: dict[int, _Body] = {}  # Where calls of shared bodies go on, by return address.
@@ -110,10 +114,12 @@ class _Translator:
         while instruction := instructions.get(address):
             meaning = instruction.opcode.meaning
             if meaning not in IGNORED:
+                if instruction.encoding in _CAN_FAULT or meaning == "s_trap":
+                    self._show_registers()
                 w.instruction, w.address = instruction, address
                 text = self.printer.text(instruction) if instruction.encoding in _CAN_FAULT else instruction.opcode.name
                 w.locate(Site(text, address))
-                if self.counted:
+                if self.source.counted:
                     mark_instruction(w, w.lanes())
                 try:
                     handler = handler_of(meaning)
@@ -130,6 +136,12 @@ class _Translator:
                 return
         self._refuse(address, 4, "unknown instruction" if w.program.code.is_code(address) else "not in the code")
 
+    def _show_registers(self) -> None:
+        if self.source.keeps_registers:
+            self.w.settle()
+            self.w.jump(following := self.w.new_block())
+            self.w.enter(following)
+
     def _transfer(self, body: _Body, instruction: Instruction) -> None:
         if instruction.opcode.meaning not in self.transfers:
             raise Unsupported("images are not supported" if instruction.encoding == "MIMG" else "it cannot be run")
@@ -137,6 +149,7 @@ class _Translator:
 
     def _refuse(self, address: int, size: int, reason: str) -> None:
         w = self.w
+        self._show_registers()
         w.locate(Site(f"{reason} (at {address:#x}: {words(w.program.code.fetch(address)[:size])})", address))
         w.trap(Trap.ILLEGAL_INSTRUCTION)
         w.end()

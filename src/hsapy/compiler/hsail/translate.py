@@ -20,12 +20,12 @@ _MAY_FAULT = ("mem", "atomic", "signal", "queue", "image")  # Only these are wor
 
 def translate(source: Source) -> Kernel:
     try:
-        return translate_kernel(_open(source.code), source.kernel)
+        return translate_kernel(_open(source.code), source.kernel, keeps_registers=source.keeps_registers)
     except HsailError as error:
         raise CompileError(f"{source.kernel}: {error}") from None
 
 
-def translate_kernel(finalized: Finalized, name: str) -> Kernel:
+def translate_kernel(finalized: Finalized, name: str, *, keeps_registers: bool = False) -> Kernel:
     if name not in finalized.kernels:
         raise HsailError("the program has no such kernel")
     t = Context(finalized, name)
@@ -34,7 +34,9 @@ def translate_kernel(finalized: Finalized, name: str) -> Kernel:
     for frame in t.frames:  # Each call adds to the list.
         t.frame = frame
         with calls.function_body(t):
-            _translate_body(t)
+            _translate_body(t, keeps_registers)
+        if keeps_registers:
+            t.b.kernel.registers |= t.named_registers()
     for region in t.regions:
         region.finish()
     return t.b.kernel
@@ -45,10 +47,13 @@ def _open(code: bytes) -> Finalized:
     return deserialize(code, read_module)
 
 
-def _translate_body(t: Context) -> None:
+def _translate_body(t: Context, keeps_registers: bool) -> None:
     b, loc = t.b, _NOWHERE
     for entry in t.frame.function.body:
         if isinstance(entry, Instruction):
+            if keeps_registers and (entry.format in _MAY_FAULT or entry.opcode in ("debugtrap", "alloca")):
+                b.jump(following := b.new_block())
+                b.start(following)
             text = spell_instruction(entry, "large") if entry.format in _MAY_FAULT else entry.opcode
             b.locate(Site(text, entry.position, loc.filename, loc.line, loc.column))
             handler_for(entry)(t, entry)

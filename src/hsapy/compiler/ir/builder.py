@@ -22,7 +22,7 @@ Operand = Value | int | float
 Unary = Callable[["Builder", Value], Value]
 Binary = Callable[["Builder", Operand, Operand], Value]
 
-_LAUNCH_ADDRESSES = ("packet", "kernarg", "queue", "dispatch_id", "checks", "counts")
+_LAUNCH_ADDRESSES = ("packet", "kernarg", "queue", "dispatch_id", "checks", "counts", "registers")
 
 
 def _unary(operation: Operation) -> Unary:

@@ -104,6 +104,7 @@ class Kernel:
         self.wave_size = wave_size
         self.form = form
         self.checked = False  # Whether the passes of `hsapy.compiler.checks` will follow.
+        self.registers: dict[Variable, str] = {}  # The source's own, if a core file may want them.
         self.blocks = [Block()]
         self.sites = [Site()]
 

@@ -27,6 +27,10 @@ _PARTS = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "
 _RESTS = ("PAD", "SEXT", "PRESERVE", "RESERVED")
 
 
+def register_name(code: int) -> str:
+    return _NAMES.get(code) or next(f"{letter}{code - start}" for start, letter in _FILES if code >= start)
+
+
 def _bit_list(name: str, bits: int, count: int, default: int = 0) -> list[str]:
     used = (1 << count) - 1
     return [f"{name}:[{','.join(str(bits >> i & 1) for i in range(count))}]"] if (bits ^ default) & used else []

@@ -89,6 +89,16 @@ class Context:
             variable = self.frame.variable(key, _REGISTER_BITS[kind], f"{kind}{number}{'_high' * half}")
         return variable
 
+    def named_registers(self) -> dict[Variable, str]:
+        """Those of the current function, whose name they bear unless it is the kernel."""
+        owner = "" if self.frame.function is self.kernel else f"{self.frame.function.name} "
+        found = {}
+        for key, variable in self.frame.variables.items():
+            register = key[0] if type(key) is tuple else key
+            if isinstance(register, Register):
+                found[register, variable.name] = variable
+        return {variable: f"{owner}${variable.name}" for _, variable in sorted(found.items())}
+
     # Operands of any size, in parts, the lowest first
 
     def read_words(self, operand: Operand, bits: int) -> list[Value]:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-BUILT = Path(__file__).resolve().parent / "built"
-COMMANDS = BUILT.parent / "cli" / "bin"  # Stand-ins for those of ROCm's that need a kernel driver.
+from . import locations
+
+BUILT = Path(locations.BUILT)
 INCLUDE = BUILT / "include"
-LIBRARY = BUILT / "lib" / "libhsa-runtime64.so.1"
+LIBRARY = Path(locations.LIBRARY)

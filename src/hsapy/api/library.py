@@ -19,9 +19,8 @@ from hsapy.abi.c_types import Type
 from hsapy.abi.hsa import system
 from hsapy.abi.model import Family, Function, Struct
 from hsapy.api.errors import HsaError
-from hsapy.compiler.cpu.quick.library import BUILT
+from hsapy.locations import LIBRARY, LIBRARY_NAME
 
-_NAME = "libhsa-runtime64.so.1"
 _SCALARS: dict[str, Any] = {
     "B": ctypes.c_uint8,
     "H": ctypes.c_uint16,
@@ -57,12 +56,12 @@ os.register_at_fork(after_in_child=_after_fork)
 @functools.cache
 def _library() -> ctypes.CDLL:
     try:  # Under `hsapy run`, or beside HIP, a process must still have one runtime.
-        loaded = ctypes.CDLL(_NAME, os.RTLD_NOLOAD)
+        loaded = ctypes.CDLL(LIBRARY_NAME, os.RTLD_NOLOAD)
         if hasattr(loaded, "hsapy_launch"):
             return loaded
     except OSError:
         pass
-    return ctypes.CDLL(os.path.join(BUILT, "lib", _NAME))  # `hsapy.paths` would import pathlib, for 7 ms.
+    return ctypes.CDLL(LIBRARY)
 
 
 def is_loaded() -> bool:

@@ -3,7 +3,6 @@
 import functools
 import os
 import signal
-import sys
 import time
 from pathlib import Path
 
@@ -12,9 +11,9 @@ import click
 from .. import settings
 from ..control.agents import topology
 from ..control.agents.targets import TARGETS
-from ..paths import COMMANDS, LIBRARY
-from . import _device_code
+from ..locations import LIBRARY
 from ._output import output_path
+from ._running import become, prepare
 
 _REPORTING_SECONDS = 3  # For the processes that use hsapy to say who waits for what.
 
@@ -64,22 +63,9 @@ def command(
     program: tuple[str, ...],
 ) -> None:
     """Run PROGRAM with hsapy as its HSA runtime."""
-    carried = _device_code.device_code(program[0])
-    if not agents and not settings.agents_chosen() and (suited := _device_code.agent_for(carried)):
-        agents = (suited,)
-    if agents:
-        os.environ["HSAPY_AGENTS"] = ",".join(agents)
-    settings.check()
-    topology.agents()
-    if not LIBRARY.exists():
+    if not os.path.exists(LIBRARY):
         raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
-    if mismatch := _device_code.target_mismatch(carried):
-        click.echo(f"hsapy: {program[0]!r}: {mismatch}", err=True)
-    os.environ.setdefault(settings.PYTHON_VARIABLE, sys.executable)
-    _put_library_first()
-    # HIP's copy and fill kernels otherwise loop with a long stride, which halves a CPU's speed.
-    os.environ.setdefault("DEBUG_CLR_LIMIT_BLIT_WG", "65536")
-    os.environ["PATH"] = os.pathsep.join((str(COMMANDS), *os.get_exec_path()))
+    prepare(program[0], agents)
     checking = check or seed is not None or suppress or findings or settings.checking()
     run = functools.partial(_supervise, program, timeout)
     if trace or profile:
@@ -93,22 +79,9 @@ def command(
             raise SystemExit(run_checked(run, seed, suppress, findings))
         if timeout or trace or profile:
             raise SystemExit(run())
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
-        os.execvp(program[0], program)
+        become(program)
     except OSError as error:
         raise click.ClickException(f"cannot run {program[0]!r}: {error.strerror}") from error
-
-
-def _put_library_first() -> None:
-    # An RPATH beats LD_LIBRARY_PATH, but not a preload. LD_PRELOAD has no way to quote a space.
-    _prepend("LD_PRELOAD", LIBRARY.name if " " in str(LIBRARY) else str(LIBRARY))
-    _prepend("LD_LIBRARY_PATH", str(LIBRARY.parent))
-    _prepend("ASAN_OPTIONS", "verify_asan_link_order=0")  # AddressSanitizer refuses to start after a preload.
-
-
-def _prepend(variable: str, entry: str) -> None:
-    os.environ[variable] = ":".join(filter(None, (entry, os.environ.get(variable))))
 
 
 def _supervise(program: tuple[str, ...], timeout: float | None) -> int:

@@ -15,7 +15,7 @@ import os
 import sys
 from collections.abc import Iterator
 
-from hsapy import settings
+from hsapy import locations, settings
 from hsapy.compiler.cpu.host import host_cpu
 from hsapy.compiler.cpu.quick import library
 from hsapy.compiler.files import write_whole
@@ -158,10 +158,10 @@ def compiler_digest() -> bytes:
 
 
 def _compiler_files() -> Iterator[str]:
-    yield os.path.join(library.BUILT, library.INDEX_FILE)
+    yield os.path.join(locations.BUILT, library.INDEX_FILE)
     versions = (os.path.join(place, "llvmlite", "_version.py") for place in sys.path)
     yield next(filter(os.path.exists, versions), "")
     for package in ("abi", "compiler"):
-        for place, folders, names in os.walk(os.path.join(library.PACKAGE, package)):
+        for place, folders, names in os.walk(os.path.join(locations.PACKAGE, package)):
             folders[:] = sorted(set(folders) - {"__pycache__"})
             yield from (f"{place}/{name}" for name in sorted(names))

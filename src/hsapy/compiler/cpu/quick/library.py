@@ -5,9 +5,8 @@ import marshal
 import os
 
 from hsapy.compiler.jobs import CompileError
+from hsapy.locations import BUILT
 
-PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
-BUILT = os.path.join(PACKAGE, "built")
 ROUTINES_FILE, INDEX_FILE = "quick-routines.bin", "quick-routines.index"
 ROUTINES_PATH = os.path.join(BUILT, ROUTINES_FILE)  # Map it at a page boundary, readable and executable.
 

@@ -116,3 +116,22 @@ def test_debuggers_see_what_is_loaded(hsa):
     for index, rest in [(1, [first, last]), (0, [last]), (2, [])]:
         hsa.executable_destroy(executables[index])
         assert list(listed()) == rest
+
+
+def test_symbols_are_listed_alike_each_time_until_they_are_gone(hsa):
+    """The first listing comes from the control process, and later ones from the core."""
+    executable, other = (load(hsa, compile_c(PROGRAM, "-O2")) for _ in range(2))
+    symbols, others = (hsa.collect("executable_iterate_symbols", each) for each in (executable, other))
+    assert hsa.collect("executable_iterate_symbols", executable) == symbols
+    assert not set(symbols) & set(others)
+    for name, size, constant in [("table", 16, False), ("zeros", 1 << 20, False), ("seven", 4, True)]:
+        assert ask(hsa, executable, name, Info.VARIABLE_SIZE) == size
+        assert ask(hsa, executable, name, Info.VARIABLE_IS_CONST, "?") == constant
+    with fails(Status.ERROR_INVALID_ARGUMENT):
+        ask(hsa, executable, "swap.kd", Info.VARIABLE_IS_CONST, "?")
+    hsa.executable_destroy(executable)
+    with fails(Status.ERROR_INVALID_EXECUTABLE):
+        hsa.collect("executable_iterate_symbols", executable)
+    with fails(Status.ERROR_INVALID_EXECUTABLE_SYMBOL):
+        hsa.executable_symbol_get_info(symbols[0], Info.VARIABLE_SIZE, out("I"))
+    assert hsa.collect("executable_iterate_symbols", other) == others

@@ -33,6 +33,15 @@ class PointerRange(Struct, c="hsapy_pointer_range_t"):
     info: PointerInfo
 
 
+class ListedSymbol(Struct, c="hsapy_listed_symbol_t"):
+    """What the core can say of an executable's symbol."""
+
+    handle: u64
+    size: u64
+    is_variable: u32
+    is_constant: u32
+
+
 class Cause(Enum):
     """Why a queue or a copy failed."""
 

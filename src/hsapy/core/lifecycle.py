@@ -24,6 +24,7 @@ from .pointers import KnownPointers, known_pointers
 from .queue_state import QUEUE_LIMIT, Queue, Queues, queues
 from .queues import destroy_all_queues
 from .signals import Signals, disown_all_signals, open_signals, signal_store
+from .symbols import Listings, listings
 from .tasks import reclaim_scratch, spare_tasks
 from .threads import Lock, acquire, core_timestamp, release
 from .tools import forget_tools, load_tools, unload_tools
@@ -137,6 +138,7 @@ def after_fork_in_child() -> None:
     drop_bridge()
     forget_gpu()
     memset(known_pointers, 0, sizeof(KnownPointers))
+    memset(listings, 0, sizeof(Listings))
     memset(tracer, 0, sizeof(Tracer))
     memset(watching, 0, sizeof(Watching))
     memset(signal_store, 0, sizeof(Signals))

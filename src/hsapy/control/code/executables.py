@@ -136,6 +136,7 @@ def hsa_executable_symbol_get_info(client: Client, definition: Definition, attri
 
 @serves
 def hsa_executable_iterate_symbols(client: Client, executable: Executable, callback: Address, data: int) -> None:
+    executable.list_in_core(client)
     client.iterate(callback, data, (each.handle for each in executable.listed()), executable.handle)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ...abi.amd.kernel_code import KernelCode, KernelCodeVersion
 from ...abi.hsa.agents import DefaultFloatRoundingMode
 from ...abi.hsa.system import Status
+from ...abi.records import ListedSymbol
 from ..agents.topology import Agent, host
 from ..answers import u64
 from ..calls import on_shut_down
@@ -61,6 +62,11 @@ class Definition(Resource):
         self.address = address
         self.agent = agent
         self.load = load  # None if the client gave the address.
+
+    def record(self) -> ListedSymbol:
+        if not isinstance(self.symbol, Variable):
+            return ListedSymbol(handle=self.handle)
+        return ListedSymbol(handle=self.handle, size=self.symbol.size, is_variable=1, is_constant=self.symbol.constant)
 
 
 class Load(Resource):
@@ -170,6 +176,7 @@ class Executable(Resource):
         self.profile = profile
         self.rounding = rounding
         self.frozen = frozen
+        self._core_lists_it = False
         self.loads: list[Load] = []
         self.definitions: dict[tuple[str, Agent | None], Definition] = {}
 
@@ -178,6 +185,17 @@ class Executable(Resource):
 
     def listed(self) -> list[Definition]:
         return [definition for definition in self.definitions.values() if is_listed(definition.symbol)]
+
+    def list_in_core(self, client: Client) -> None:
+        """Once it can no longer change, the core goes through its symbols without asking."""
+        if self.frozen and not self._core_lists_it:
+            listed = self.listed()
+            records = b"".join(bytes(definition.record()) for definition in listed)
+            if address := client.helper("core_allocate", len(records)):
+                client.write(address, records)
+                client.helper("core_remember_symbols", self.handle, address, len(listed))
+                client.helper("core_free", address)
+                self._core_lists_it = True
 
     def define(self, variable: Variable, address: int, agent: Agent | None) -> None:
         """Take the client's definition of a variable."""
@@ -222,6 +240,8 @@ class Executable(Resource):
             self._link_indirect_calls(client)
 
     def destroy(self, client: Client) -> None:
+        if self._core_lists_it:
+            client.helper("core_forget_symbols", self.handle)
         for resource in (self, *self.definitions.values()):
             resource.retire()
         for load in self.loads:

@@ -118,6 +118,16 @@ def test_debuggers_see_what_is_loaded(hsa):
         assert list(listed()) == rest
 
 
+def test_each_of_many_symbols_is_listed(hsa):
+    sizes = {f"array_{size}".encode(): size for size in range(1, 300)}
+    executable = load(hsa, compile_c("".join(f"char {name.decode()}[{size}];" for name, size in sizes.items())))
+    for _ in range(2):
+        symbols, ask_about = hsa.collect("executable_iterate_symbols", executable), hsa.executable_symbol_get_info
+        names = [ask_about(symbol, Info.NAME, out("9s")).rstrip(b"\0") for symbol in symbols]
+        found = [ask_about(symbol, Info.VARIABLE_SIZE, out("I")) for symbol in symbols]
+        assert dict(zip(names, found, strict=True)) == sizes | {b"outside": 0}
+
+
 def test_symbols_are_listed_alike_each_time_until_they_are_gone(hsa):
     """The first listing comes from the control process, and later ones from the core."""
     executable, other = (load(hsa, compile_c(PROGRAM, "-O2")) for _ in range(2))

@@ -3,10 +3,14 @@
 import ctypes
 import faulthandler
 import mmap
+import random
 import signal
 import struct
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from dispatching import PROGRAMS, build_client
 from hsa_library import OUT, fails, in_child, out, own_runtime
 
 from hsapy.abi.amd.agents import AmdAgentInfo
@@ -145,6 +149,49 @@ def test_guards(library, size, mistake):
         ctypes.memset(pointer + {"before": -1, "after": size}.get(mistake, size - 1), 1, 1)
 
     assert in_child(touch) == (0 if mistake == "none" else -signal.SIGSEGV)
+
+
+def test_guards_on_a_kernel_that_has_no_markers(tmp_path):
+    subprocess.run([build_client(PROGRAMS / "old_kernel.c", tmp_path)], check=True)
+
+
+def test_blocks_look_the_same_before_and_after_the_control_process_adopts_them(hsa):
+    pool, gpu, host, before = hsa.pools(hsa.gpu)[0], hsa.gpu, hsa.host, available(hsa)
+
+    def churn(seed):
+        chance, live = random.Random(seed), {}
+        for _ in range(600):
+            if not live or chance.random() < 0.65:
+                size, is_shared = chance.choice((1, 5000, 3 * MIB)), chance.random() < 0.5
+                pointer = hsa.amd_memory_pool_allocate(pool, size, 0, OUT)
+                live[pointer] = size, {gpu, host} if is_shared else {gpu}
+                if is_shared:
+                    hsa.amd_agents_allow_access(1, [host], 0, pointer)
+                continue
+            pointer = chance.choice(list(live))
+            size, admitted = live.pop(pointer)
+            info = pointer_info(hsa, pointer + size - 1)
+            assert (info.agentBaseAddress, info.sizeInBytes, info.agentOwner) == (pointer, size, gpu)
+            if seed and chance.random() < 0.2:
+                assert agents_with_access(hsa, pointer) == admitted
+                assert bytes(pointer_info(hsa, pointer)) == bytes(info)
+            hsa.memory_free(pointer)
+        for pointer in live:
+            hsa.memory_free(pointer)
+
+    churn(0)  # It never asks the control process, and so fills the core's table.
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(churn, (1, 2, 3)))
+    assert available(hsa) == before
+
+
+def test_a_result_that_cannot_be_written_is_refused(hsa):
+    pool = hsa.pools(hsa.gpu)[0]
+    for _ in range(2):  # The second time, the core knows the answer.
+        with fails(BAD_ARGUMENT):
+            hsa.amd_memory_pool_get_info(pool, MemoryPoolInfo.SIZE, 8)
+    with fails(BAD_ARGUMENT):
+        hsa.amd_memory_pool_allocate(pool, 8, 0, 8)
 
 
 def test_pointer_info(hsa):

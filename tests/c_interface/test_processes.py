@@ -13,8 +13,7 @@ import pytest
 from dispatching import Bench, eventually, words
 from hsa_library import OUT, fails, in_child, out
 
-from hsapy.abi.hsa.agents import AgentInfo
-from hsapy.abi.hsa.system import Status
+from hsapy.abi.hsa.system import Status, SystemInfo
 from hsapy.paths import LIBRARY
 
 
@@ -106,7 +105,7 @@ def test_calls_fail_once_the_control_process_is_dead(library, mark):
         eventually(lambda: control not in marked(mark))
         for _ in range(20):
             with fails(Status.ERROR):
-                library.agent_get_info(bench.agent, AgentInfo.NODE, out("I"))
+                library.system_get_info(SystemInfo.VERSION_MAJOR, out("H"))
         queue.submit(unloaded)
         assert queue.error() == Status.ERROR
         library.shut_down()

@@ -33,13 +33,43 @@ class PointerRange(Struct, c="hsapy_pointer_range_t"):
     info: PointerInfo
 
 
-class ListedSymbol(Struct, c="hsapy_listed_symbol_t"):
-    """What the core can say of an executable's symbol."""
+class Pages(Struct, c="hsapy_pages_t"):
+    """A block that the core has taken from a pool."""
 
-    handle: u64
+    start: u64
     size: u64
-    is_variable: u32
-    is_constant: u32
+    pool: u64
+    guests: u64  # A bit for the node of each agent that was given access.
+    slot: u64  # What `core_return_pages` takes.
+    mapping_start: u64  # Of the arena that holds it, or of the block with its guards.
+    mapping_bytes: u64
+    status: u64  # Unless this is success, there is no block.
+
+
+class Topic(Enum):
+    """Which function an `AnswerTable` is for."""
+
+    AGENT = 0
+    POOL = 1
+    REGION = 2
+    SYMBOL = 3
+    LISTING = 4  # Of an executable. The one answer is the handles of its symbols.
+
+
+class AnswerTable(Struct, c="hsapy_answer_table_t"):
+    """Every attribute of one handle. The answers follow it."""
+
+    next: u64  # For the core's use.
+    handle: u64
+    topic: u32
+    count: u32
+
+
+class Answer(Struct, c="hsapy_answer_t"):
+    """Its value follows it, padded to a multiple of its own size."""
+
+    attribute: u32
+    size: u32
 
 
 class Cause(Enum):

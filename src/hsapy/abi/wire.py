@@ -46,5 +46,6 @@ DONE = 0  # The call returns `target`.
 WRITE = 1  # The `arguments[0]` bytes that follow go to address `target`.
 READ = 2  # The core sends the `arguments[0]` bytes at address `target`.
 CALL = 3  # The core calls function `target` with the arguments, and sends the 8 bytes of the result register.
+CALL_QUIETLY = 4  # The same, but nothing is sent.
 
 TIMESTAMP_HZ = 1_000_000_000  # The system timestamp is CLOCK_MONOTONIC, and every agent's clock is the same.

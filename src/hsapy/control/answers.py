@@ -2,6 +2,7 @@
 
 import struct
 
+from ..abi.records import Answer, AnswerTable
 from .client import Client
 from .errors import require
 
@@ -11,6 +12,20 @@ Answers = dict[int, bytes]
 def reply(client: Client, answers: Answers, attribute: int, destination: int) -> None:
     require(attribute in answers)
     client.write(destination, answers[attribute])
+
+
+def reply_for_good(client: Client, topic: int, handle: int, answers: Answers, attribute: int, destination: int) -> None:
+    remember(client, topic, handle, answers)
+    reply(client, answers, attribute, destination)
+
+
+def remember(client: Client, topic: int, handle: int, answers: Answers) -> None:
+    """The core answers all later questions about the handle itself, until `core_forget_answers`."""
+    entries = [u32(key, len(value)) + value + bytes(-len(value) % Answer.ctype.size) for key, value in answers.items()]
+    table = bytes(AnswerTable(handle=handle, topic=topic, count=len(entries))) + b"".join(entries)
+    if address := client.helper("core_allocate", len(table)):
+        client.write(address, table)
+        client.helper_later("core_remember_answers", address)
 
 
 def flags(*values: object) -> bytes:

@@ -24,6 +24,7 @@ _REQUEST = struct.Struct(wire.REQUEST)
 _ORDER = struct.Struct(wire.ORDER)
 _WORD_MASK = 2**64 - 1
 _BATCH = 256  # Orders that fit in the socket's buffer, so that sending them never waits for the answers to be read.
+_VISITS = wire.SCRATCH_BYTES // 8
 _CHUNK = 256 * 2**20  # A wild size then fails on the first unmapped page, before it exhausts our memory.
 _BATCH_LIMIT = 2**16  # Larger writes are sent from where they lie, without a copy.
 
@@ -43,7 +44,6 @@ class Client:
         self.scratch = 0  # The address of wire.SCRATCH_BYTES that are the handler's until it returns.
         self.has_turn = False
         self._channel = channel
-        self._unwanted = 0  # Bytes of results that come before the next answer.
         self._pending: list[bytes | memoryview] = []
 
     def next_request(self) -> tuple[str, list[int]]:
@@ -118,8 +118,13 @@ class Client:
 
     def iterate(self, callback: int, data: int, handles: "Iterable[int]", *context: int) -> None:
         """Call `callback(*context, handle, data)` for each handle, until one call does not succeed."""
-        for handle in list(handles):
-            self.call_for_status(callback, *context, handle, data)
+        every = list(handles)
+        for start in range(0, len(every), _VISITS):
+            part = every[start : start + _VISITS]
+            staged = self.stage(struct.pack(f"{len(part)}Q", *part))
+            self.call_for_status(
+                self.functions["core_visit"], callback, data, staged, len(part), len(context), *context
+            )
 
     def helper(self, name: str, *arguments: int) -> int:
         """Call one of the core's helpers that neither blocks nor calls back. The result is signed."""
@@ -133,12 +138,9 @@ class Client:
             raise OSError(-result, os.strerror(-result))
         return result
 
-    def syscall_later(self, name: str, *arguments: int) -> None:
-        """Order a system call that cannot fail. Like a write, it costs no round trip."""
-        if self._unwanted:  # Left unread, results would fill the channel.
-            self._receive(0)
-        self._order(wire.CALL, self.functions["core_syscall"], SYSCALLS[name], *arguments)
-        self._unwanted = 8
+    def helper_later(self, name: str, *arguments: int) -> None:
+        """As `helper`, with no result. Like a write, it costs no round trip."""
+        self._order(wire.CALL_QUIETLY, self.functions[name], *arguments)
 
     def constant(self, text: str) -> int:
         """The address of a C string that lasts as long as the client."""
@@ -173,14 +175,13 @@ class Client:
 
     def _receive(self, size: int) -> bytes:
         self._send()
-        unwanted, self._unwanted = self._unwanted, 0
         try:
-            data = self._channel.recv(unwanted + size, _socket.MSG_WAITALL)
+            data = self._channel.recv(size, _socket.MSG_WAITALL)
         except OSError as error:
             raise ChannelClosed from error
-        if len(data) < unwanted + size:
+        if len(data) < size:
             raise ChannelClosed
-        return data[unwanted:]
+        return data
 
 
 _constants: dict[str, int] = {}

@@ -13,7 +13,6 @@ _NUMBERS = {  # On x86-64, and in the generic table of later architectures.
     "futex": (202, 98),
     "gettid": (186, 178),
     "getpid": (39, 172),
-    "madvise": (28, 233),
     "memfd_create": (319, 279),
     "mmap": (9, 222),
     "mprotect": (10, 226),
@@ -36,11 +35,6 @@ MAP_PRIVATE = 0x2
 MAP_FIXED = 0x10
 MAP_ANONYMOUS = 0x20
 MAP_NORESERVE = 0x4000
-
-MADV_DONTNEED = 4
-MADV_HUGEPAGE = 14
-MADV_GUARD_INSTALL = 102
-MADV_GUARD_REMOVE = 103
 
 AT_FDCWD = -100
 F_DUPFD_CLOEXEC = 1030

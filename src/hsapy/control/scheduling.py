@@ -10,7 +10,7 @@ from .errors import HsaError, require
 
 @serves
 def hsapy_describe_system(client: Client) -> None:
-    client.helper("core_set_workers", settings.threads(), settings.usable_cores())
+    client.helper_later("core_set_workers", settings.threads(), settings.usable_cores())
     if deadline := settings.deadline():
         client.helper("core_watch_deadline", deadline)
     if settings.checking() and not client.helper("core_open_shadows", settings.seed()) & 0xFF:
@@ -23,11 +23,16 @@ def hsapy_describe_system(client: Client) -> None:
         from .nvidia import driver
 
         context = driver.open_gpu(client, gpu)
+    plain_pools = not gpu and not settings.checking()
     for agent in topology.agents():
         target = agent.target
         units = agent.compute_units if agent.runs_kernels else 0
         limits = (target.group_limit, target.oversize_status, target.queue_min_size, target.queue_max_size)
-        client.helper("core_add_agent", agent.handle, units, target.wavefront_size, *limits, target.copy_engines)
+        client.helper_later("core_add_agent", agent.handle, units, target.wavefront_size, *limits, target.copy_engines)
+        client.helper_later("core_set_memory", agent.handle, agent.memory)
+        for pool in agent.pools:
+            if pool.is_global:
+                client.helper_later("core_add_pool", pool.handle, agent.handle, pool.flags, plain_pools)
     if gpu:
         driver.attach(client, gpu, context)
 

@@ -5,7 +5,8 @@ from typing import Annotated, Final
 
 from ..abi.amd.agents import AmdAgentInfo
 from ..abi.hsa.system import Status
-from .bridge import ask
+from ..abi.records import Topic
+from .answers import recall_or_ask
 from .c import NULL, Array, Inline, Struct, blank, nth, u32, u64, word
 from .jobs import Job
 from .tasks import reclaim_scratch
@@ -20,6 +21,9 @@ SCRATCH_LIMIT_DEFAULT: Final = 2**28
 
 class Agent(Struct):
     handle: u64
+    node: int
+    memory: u64
+    memory_used: u64
     compute_units: int  # 0 if it runs no kernels.
     wavefront_size: int
     group_limit: int
@@ -52,6 +56,7 @@ def core_add_agent(
 ) -> None:
     agent = nth(agents.known, agents.count)
     agent.handle = handle
+    agent.node = agents.count
     agent.compute_units = compute_units
     agent.wavefront_size = wavefront_size
     agent.group_limit = group_limit
@@ -63,6 +68,11 @@ def core_add_agent(
     agent.is_gpu = False
     agent.start = submit
     agents.count += 1
+
+
+def core_set_memory(handle: u64, memory: u64) -> None:
+    find_agent(handle).memory = memory
+    find_agent(handle).memory_used = 0
 
 
 def find_agent(handle: u64) -> Agent:
@@ -96,6 +106,8 @@ def hsa_agent_get_info(handle: u64, attribute: u32, value: Array[u64]) -> u32:
         value[0] = SCRATCH_LIMIT_MOST if agent.compute_units else 0
     elif agent and value and attribute == AmdAgentInfo.SCRATCH_LIMIT_CURRENT:
         value[0] = agent.scratch_limit if agent.compute_units else 0
+    elif agent and value and attribute == AmdAgentInfo.MEMORY_AVAIL:
+        value[0] = agent.memory - min(agent.memory_used, agent.memory)
     else:
-        return ask(b"hsa_agent_get_info", handle, attribute, word(value))
+        return recall_or_ask(Topic.AGENT, b"hsa_agent_get_info", handle, attribute, word(value))
     return Status.SUCCESS

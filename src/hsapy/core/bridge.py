@@ -13,6 +13,7 @@ from .c import pthread_self
 from .gate import Gate, enter_gate, leave_gate
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
+from .recent import recent
 from .spawn import spawn_control_process
 from .threads import Lock, acquire, release
 
@@ -24,6 +25,10 @@ class Request(Struct):
     name: Annotated[Array[u8], wire.NAME_BYTES]
     scratch: u64
     arguments: Annotated[Array[u64], wire.REQUEST_WORDS]
+
+
+class Arguments(Struct):
+    words: Annotated[Array[u64], 4]
 
 
 class Order(Struct):
@@ -65,11 +70,29 @@ bridge = blank(Bridge)
 
 
 def request(name: bytes, arguments: Array[u64], count: int) -> u64:
+    """Any call that may concern memory."""
+    acquire(recent.lock)
+    hand_over_recent()
+    release(recent.lock)
     if strncmp(name, b"hsa_", 4) or is_in_callback():  # Our own requests may last as long as a compilation.
-        return send_request(name, arguments, count)
+        return send_change(name, arguments, count)
     enter_gate(bridge.gate)
-    result = send_request(name, arguments, count)
+    result = send_change(name, arguments, count)
     leave_gate(bridge.gate)
+    return result
+
+
+def hand_over_recent() -> None:
+    arguments = blank(Arguments)
+    gather(arguments, word(recent.blocks), recent.count, 0, 0)
+    if recent.count and not send_change(b"hsapy_adopt_allocations", arguments.words, 2):
+        recent.count = 0
+
+
+def send_change(name: bytes, arguments: Array[u64], count: int) -> u64:
+    atomic_add(address(bridge.changes), 1)
+    result = send_request(name, arguments, count)
+    atomic_add(address(bridge.changes), 1)
     return result
 
 
@@ -90,20 +113,32 @@ def send_request(name: bytes, arguments: Array[u64], count: int) -> u64:
     if not channel:
         return Status.ERROR if bridge.lost or not bridge.started else Status.ERROR_OUT_OF_RESOURCES
     message.scratch = word(channel.scratch)
-    may_change: bool = strncmp(name, b"hsapy_describe_pointer", wire.NAME_BYTES) != 0
-    atomic_add(address(bridge.changes), may_change)
     result = converse(channel, message)
-    atomic_add(address(bridge.changes), may_change)
     return_channel(channel)
     return result
 
 
 def ask(name: bytes, first: u64, second: u64, third: u64) -> u64:
-    message = blank(Request)
-    message.arguments[0] = first
-    message.arguments[1] = second
-    message.arguments[2] = third
-    return request(name, message.arguments, 3)
+    return ask_four(name, first, second, third, 0)
+
+
+def ask_four(name: bytes, first: u64, second: u64, third: u64, fourth: u64) -> u64:
+    arguments = blank(Arguments)
+    return request(name, gather(arguments, first, second, third, fourth), 4)
+
+
+def ask_aside(name: bytes, first: u64, second: u64, third: u64) -> u64:
+    """For a request that neither changes what is allocated nor has to know of recent allocations."""
+    arguments = blank(Arguments)
+    return send_request(name, gather(arguments, first, second, third, 0), 3)
+
+
+def gather(arguments: Arguments, first: u64, second: u64, third: u64, fourth: u64) -> Array[u64]:
+    arguments.words[0] = first
+    arguments.words[1] = second
+    arguments.words[2] = third
+    arguments.words[3] = fourth
+    return arguments.words
 
 
 def converse(channel: Channel, message: Request) -> u64:
@@ -113,9 +148,9 @@ def converse(channel: Channel, message: Request) -> u64:
         given = order.arguments
         if order.kind == wire.DONE:
             return order.target
-        if order.kind == wire.CALL:
+        if order.kind == wire.CALL or order.kind == wire.CALL_QUIETLY:
             result = call(order.target, given[0], given[1], given[2], given[3], given[4], given[5], given[6], given[7])
-            carry(channel, address(result), 8, True)
+            carry(channel, address(result), 8 if order.kind == wire.CALL else 0, True)
         else:
             carry(channel, raw(order.target), given[0], order.kind == wire.READ)
     return channel.error

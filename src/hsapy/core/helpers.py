@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from .c import Array, Raw, Span, Struct, SYS_process_vm_readv, SYS_process_vm_writev, blank, errno, getpid, raw, strnlen
-from .c import address, syscall, u8, u64, word
+from .c import address, call, syscall, u8, u32, u64, word
 from .memory import PAGE
 
 
@@ -52,6 +52,21 @@ def core_string_length(text: u64) -> int:
         length += found
         if found < size:
             return length
+
+
+def core_visit(callback: u64, data: u64, handles: Array[u64], count: u64, depth: u64, outer: u64, inner: u64) -> u64:
+    """Call back for each handle until one call does not succeed. `depth` handles that hold them come first."""
+    status: u32 = 0
+    for index in range(count):
+        if depth == 0:
+            status = call(callback, handles[index], data)
+        elif depth == 1:
+            status = call(callback, outer, handles[index], data)
+        else:
+            status = call(callback, outer, inner, handles[index], data)
+        if status:
+            break
+    return status
 
 
 def core_debug_state() -> None:

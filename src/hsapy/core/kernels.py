@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Final
 
 from ..abi.records import LoadedCode
-from .bridge import ask
+from .bridge import ask_aside
 from .c import NULL, Array, Inline, Raw, Struct, address, at, atomic_swap, blank, free, munmap, nth, raw, sizeof, u32
 from .c import u64, word
 from .lists import Link, List, append, unlink
@@ -95,7 +95,7 @@ def unlist_variant(variant: Variant) -> None:
 
 def load_variant(argument: Raw) -> Raw:
     variant = at(Variant, argument)
-    status = ask(b"hsapy_load_kernel", variant.kernel_object, variant.shape, word(variant.first))
+    status = ask_aside(b"hsapy_load_kernel", variant.kernel_object, variant.shape, word(variant.first))
     lock()
     variant.status = status
     if status:
@@ -110,7 +110,7 @@ def load_variant(argument: Raw) -> Raw:
 
 def optimise_variant(argument: Raw) -> Raw:
     variant = at(Variant, argument)
-    if not ask(b"hsapy_optimise_kernel", variant.kernel_object, variant.shape, word(variant.better)):
+    if not ask_aside(b"hsapy_optimise_kernel", variant.kernel_object, variant.shape, word(variant.better)):
         atomic_swap(address(variant.code), word(variant.better))
     lock()
     drop_variant(variant)

@@ -4,6 +4,7 @@ from typing import Final
 
 from ..abi.hsa.system import Status, SystemInfo
 from .agents import agents
+from .answers import Remembered, core_forget_answers, remembered
 from .bridge import ask, bridge, drop_bridge
 from .c import Array, Inline, Struct, address, atomic_add, atomic_cas, atomic_load, blank, memset, pthread_atfork, raw
 from .c import sizeof, u32, u64, word
@@ -20,11 +21,13 @@ from .kernels import Variants, variants
 from .lists import List
 from .memory import Slab, open_slab
 from .moves import move_lock
+from .pages import AddressSpace, address_space
 from .pointers import KnownPointers, known_pointers
+from .pools import pools
 from .queue_state import QUEUE_LIMIT, Queue, Queues, queues
 from .queues import destroy_all_queues
+from .recent import Recent, recent
 from .signals import Signals, disown_all_signals, open_signals, signal_store
-from .symbols import Listings, listings
 from .tasks import reclaim_scratch, spare_tasks
 from .threads import Lock, acquire, core_timestamp, release
 from .tools import forget_tools, load_tools, unload_tools
@@ -101,7 +104,7 @@ def start_runtime() -> u32:
         or not open_slab(queues.slab, sizeof(Queue), QUEUE_LIMIT)
     ):
         return Status.ERROR_OUT_OF_RESOURCES
-    agents.count = 0
+    agents.count = pools.count = 0
     forget_tools()
     return ask(b"hsa_init", 0, 0, 0) or ask(b"hsapy_describe_system", 0, 0, 0)
 
@@ -119,6 +122,7 @@ def end_runtime() -> None:
     event_handlers.count = 0
     unlock()
     ask(b"hsa_shut_down", 0, 0, 0)
+    core_forget_answers()
 
 
 def before_fork() -> None:
@@ -137,8 +141,10 @@ def after_fork_in_child() -> None:
     lifecycle.lock.state = move_lock.state = 0
     drop_bridge()
     forget_gpu()
+    memset(address_space, 0, sizeof(AddressSpace))
+    memset(recent, 0, sizeof(Recent))
+    memset(remembered, 0, sizeof(Remembered))
     memset(known_pointers, 0, sizeof(KnownPointers))
-    memset(listings, 0, sizeof(Listings))
     memset(tracer, 0, sizeof(Tracer))
     memset(watching, 0, sizeof(Watching))
     memset(signal_store, 0, sizeof(Signals))

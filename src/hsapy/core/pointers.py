@@ -2,11 +2,13 @@
 
 from typing import Annotated, Final
 
-from ..abi.amd.pools import PointerInfo
+from ..abi.amd.pools import PointerInfo, PointerType
 from ..abi.hsa.system import Status
 from ..abi.records import PointerRange
-from .bridge import Request, ask, bridge, request
-from .c import Array, Inline, Struct, address, atomic_load, blank, memcpy, nth, sizeof, u32, u64, word
+from .bridge import ask_aside, ask_four, bridge
+from .c import NULL, Array, Inline, Struct, address, atomic_load, blank, field, memcpy, nth, sizeof, u32, u64, word
+from .pools import find_pool
+from .recent import find_recent, recent
 from .threads import Lock, acquire, release
 
 
@@ -27,15 +29,17 @@ def hsa_amd_pointer_info(pointer: u64, info: PointerInfo, allocate: u64, count: 
     if not pointer or not info or not info.size:
         return Status.ERROR_INVALID_ARGUMENT
     found = blank(PointerRange)
-    if not recall_pointer(pointer, found):
+    if not describe_recent(pointer, found.info) and not recall_pointer(pointer, found):
         changes = atomic_load(address(bridge.changes))
-        status: u32 = ask(b"hsapy_describe_pointer", pointer, word(found), 0)
+        status: u32 = ask_aside(b"hsapy_describe_pointer", pointer, word(found), 0)
         if status:
             return status
         remember_pointers(found, changes)
     found.info.size = min(info.size, sizeof(PointerInfo))
     memcpy(info, found.info, found.info.size)
-    return list_pointer_agents(pointer, allocate, count, accessible) if allocate and count and accessible else 0
+    if allocate and count and accessible:
+        return ask_four(b"hsapy_list_pointer_agents", pointer, allocate, count, accessible)
+    return Status.SUCCESS
 
 
 def recall_pointer(pointer: u64, found: PointerRange) -> bool:
@@ -59,10 +63,15 @@ def remember_pointers(found: PointerRange, changes: int) -> None:
     release(known_pointers.lock)
 
 
-def list_pointer_agents(pointer: u64, allocate: u64, count: u64, accessible: u64) -> u32:
-    message = blank(Request)
-    message.arguments[0] = pointer
-    message.arguments[1] = allocate
-    message.arguments[2] = count
-    message.arguments[3] = accessible
-    return request(b"hsapy_list_pointer_agents", message.arguments, 4)
+def describe_recent(pointer: u64, info: PointerInfo) -> bool:
+    acquire(recent.lock)
+    pages = find_recent(pointer)
+    if pages:
+        pool = find_pool(pages.pool)
+        info.type = field(PointerType.HSA)
+        info.agentBaseAddress = info.hostBaseAddress = pages.start
+        info.sizeInBytes = pages.size
+        info.agentOwner = field(pool.owner.handle)
+        info.global_flags = pool.flags
+    release(recent.lock)
+    return pages != NULL

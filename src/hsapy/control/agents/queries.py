@@ -1,16 +1,16 @@
 """The functions that ask about agents and their caches."""
 
-from ...abi.amd.agents import AmdAgentInfo, CoherencyType
+from ...abi.amd.agents import CoherencyType
 from ...abi.hsa.agents import CacheInfo
 from ...abi.hsa.system import Status
-from ..answers import Answers, characters, reply, text, u32, u64
+from ...abi.records import Topic
+from ..answers import characters, reply, reply_for_good, text, u32
 from ..calls import Address, on_shut_down, serves
 from ..client import Client
 from ..errors import require
 from .attributes import agent_attributes
 from .topology import Agent, Cache, agents
 
-_attributes: dict[Agent, Answers] = {}
 _coherency: dict[Agent, int] = {}  # Only remembered: memory is coherent either way.
 
 
@@ -21,10 +21,7 @@ def hsa_iterate_agents(client: Client, callback: Address, data: int) -> None:
 
 @serves
 def hsa_agent_get_info(client: Client, agent: Agent, attribute: int, value: Address) -> None:
-    if agent not in _attributes:
-        _attributes[agent] = agent_attributes(agent)
-    _attributes[agent][AmdAgentInfo.MEMORY_AVAIL] = u64(agent.memory - agent.memory_used)
-    reply(client, _attributes[agent], attribute, value)
+    reply_for_good(client, Topic.AGENT, agent.handle, agent_attributes(agent), attribute, value)
 
 
 @serves

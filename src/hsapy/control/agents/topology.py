@@ -91,7 +91,6 @@ class Agent(Part):
         self.isa = isa
         self.compute_units = (self.runs_kernels and settings.compute_units()) or target.compute_units
         self.memory = ((self.runs_kernels and settings.memory()) or target.memory) // PAGE * PAGE
-        self.memory_used = 0
         self.caches = [Cache(target.name, level, size) for level, size in enumerate(target.caches, 1)]
         kinds = _REAL_POOLS if target.is_real else _DEVICE_POOLS if self.runs_kernels else _HOST_POOLS
         self.pools = [Pool(self, flags) for flags in kinds]

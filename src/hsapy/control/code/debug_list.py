@@ -37,7 +37,7 @@ def remove(client: Client, link: int) -> None:
     del _links[index]
     _join(client, index)
     _announce(client, _CONSISTENT)
-    client.helper("core_free", link)
+    client.helper_later("core_free", link)
 
 
 def _join(client: Client, index: int) -> None:
@@ -53,4 +53,4 @@ def _join(client: Client, index: int) -> None:
 def _announce(client: Client, state: int) -> None:
     head, stop = client.functions["_amdgpu_r_debug"], client.functions["core_debug_state"]
     client.write(head, _HEAD.pack(_VERSION, _links[0] if _links else 0, stop, state))
-    client.helper("core_debug_state")
+    client.helper_later("core_debug_state")

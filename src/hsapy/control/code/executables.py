@@ -3,8 +3,9 @@
 from ...abi.hsa.agents import DefaultFloatRoundingMode
 from ...abi.hsa.executables import ExecutableInfo, ExecutableState, ExecutableSymbolInfo
 from ...abi.hsa.system import Profile, Status
+from ...abi.records import Topic
 from ..agents.topology import Agent
-from ..answers import reply, u32, u64
+from ..answers import remember, reply, reply_for_good, u32, u64
 from ..calls import Address, serves
 from ..client import Client
 from ..errors import HsaError
@@ -131,13 +132,18 @@ def hsa_executable_symbol_get_info(client: Client, definition: Definition, attri
         ExecutableSymbolInfo.AGENT: u64(definition.agent.handle if definition.agent else 0),
         _ADDRESS_ATTRIBUTES[type(definition.symbol)]: u64(definition.address if linked else 0),
     }
-    reply(client, answers, attribute, value)
+    if linked:
+        reply_for_good(client, Topic.SYMBOL, definition.handle, answers, attribute, value)
+    else:
+        reply(client, answers, attribute, value)
 
 
 @serves
 def hsa_executable_iterate_symbols(client: Client, executable: Executable, callback: Address, data: int) -> None:
-    executable.list_in_core(client)
-    client.iterate(callback, data, (each.handle for each in executable.listed()), executable.handle)
+    handles = [each.handle for each in executable.listed]
+    if executable.frozen:
+        remember(client, Topic.LISTING, executable.handle, {0: u64(*handles)})
+    client.iterate(callback, data, handles, executable.handle)
 
 
 @serves
@@ -168,4 +174,4 @@ def _give(client: Client, definition: Definition | None, result: int) -> None:
 
 
 def _symbols_of(executable: Executable, agent: Agent | None) -> list[int]:
-    return [definition.handle for definition in executable.listed() if definition.agent is agent]
+    return [definition.handle for definition in executable.listed if definition.agent is agent]

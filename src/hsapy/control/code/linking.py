@@ -5,7 +5,6 @@ from typing import NamedTuple
 from ...abi.amd.kernel_code import KernelCode, KernelCodeVersion
 from ...abi.hsa.agents import DefaultFloatRoundingMode
 from ...abi.hsa.system import Status
-from ...abi.records import ListedSymbol
 from ..agents.topology import Agent, host
 from ..answers import u64
 from ..calls import on_shut_down
@@ -62,11 +61,6 @@ class Definition(Resource):
         self.address = address
         self.agent = agent
         self.load = load  # None if the client gave the address.
-
-    def record(self) -> ListedSymbol:
-        if not isinstance(self.symbol, Variable):
-            return ListedSymbol(handle=self.handle)
-        return ListedSymbol(handle=self.handle, size=self.symbol.size, is_variable=1, is_constant=self.symbol.constant)
 
 
 class Load(Resource):
@@ -176,32 +170,18 @@ class Executable(Resource):
         self.profile = profile
         self.rounding = rounding
         self.frozen = frozen
-        self._core_lists_it = False
         self.loads: list[Load] = []
         self.definitions: dict[tuple[str, Agent | None], Definition] = {}
+        self.listed: list[Definition] = []  # Those that the client is told of.
 
     def look_up(self, name: str, agent: Agent | None) -> Definition | None:
         return self.definitions.get((name, agent)) or self.definitions.get((name, None))
-
-    def listed(self) -> list[Definition]:
-        return [definition for definition in self.definitions.values() if is_listed(definition.symbol)]
-
-    def list_in_core(self, client: Client) -> None:
-        """Once it can no longer change, the core goes through its symbols without asking."""
-        if self.frozen and not self._core_lists_it:
-            listed = self.listed()
-            records = b"".join(bytes(definition.record()) for definition in listed)
-            if address := client.helper("core_allocate", len(records)):
-                client.write(address, records)
-                client.helper("core_remember_symbols", self.handle, address, len(listed))
-                client.helper("core_free", address)
-                self._core_lists_it = True
 
     def define(self, variable: Variable, address: int, agent: Agent | None) -> None:
         """Take the client's definition of a variable."""
         self._require_unfrozen()
         require((variable.name, agent) not in self.definitions, Status.ERROR_VARIABLE_ALREADY_DEFINED)
-        self.definitions[variable.name, agent] = Definition(variable, address, agent)
+        self._add(variable.name, Definition(variable, address, agent))
 
     def load(self, client: Client, code: CodeObject, agent: Agent | None, storage: Storage) -> Load:
         self._require_unfrozen()
@@ -217,7 +197,7 @@ class Executable(Resource):
         for symbol, address in load.definitions():
             key = _key(symbol, agent)
             if key not in self.definitions:
-                self.definitions[key] = Definition(symbol, address, key[1], load)
+                self._add(key[0], Definition(symbol, address, key[1], load))
         return load
 
     def undefined_names(self) -> list[str]:
@@ -240,12 +220,16 @@ class Executable(Resource):
             self._link_indirect_calls(client)
 
     def destroy(self, client: Client) -> None:
-        if self._core_lists_it:
-            client.helper("core_forget_symbols", self.handle)
         for resource in (self, *self.definitions.values()):
             resource.retire()
+        client.helper_later("core_forget_answers")
         for load in self.loads:
             load.unload(client)
+
+    def _add(self, name: str, definition: Definition) -> None:
+        self.definitions[name, definition.agent] = definition
+        if is_listed(definition.symbol):
+            self.listed.append(definition)
 
     def _link_indirect_calls(self, client: Client) -> None:
         """A kernel may call any indirect function that is loaded for its agent, in whichever executable."""

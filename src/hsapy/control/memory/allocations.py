@@ -3,13 +3,13 @@
 from ... import settings
 from ...abi.amd.pools import PointerType
 from ...abi.hsa.system import Status
+from ...abi.records import Pages
 from ..agents.topology import Agent, Pool, agents, real_gpu
-from ..calls import on_shut_down
+from ..calls import on_shut_down, serves
 from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
-from ..linux import PAGE, round_up
-from .pages import AddressSpace, Mapping, map_zeros
+from ..linux import MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, PAGE, READ_WRITE, round_up
 from .ranges import Range, RangeTable
 
 TYPE_CHECKING = False
@@ -51,6 +51,16 @@ class Block(Range):
         return list(dict.fromkeys((self.pool.owner, *self.guests)))
 
 
+class Mapping(Range):
+    """The arena that holds an allocation, or the allocation with its guards."""
+
+    __slots__ = ("slot",)
+
+    def __init__(self, pages: Pages) -> None:
+        super().__init__(pages.mapping_start, pages.mapping_bytes)
+        self.slot = pages.slot
+
+
 class Allocation(Block):
     __slots__ = ("callbacks", "file", "mapping")
 
@@ -62,30 +72,35 @@ class Allocation(Block):
 
 
 TABLE: RangeTable[Block] = RangeTable()
-_space = AddressSpace()
 CHECKING = settings.checking()
 
 
-def charge(pool: Pool, size: int) -> None:
+def charge(client: Client, pool: Pool, size: int) -> None:
     """Count `size` against the agent's memory."""
-    require(size <= pool.largest_allocation, Status.ERROR_INVALID_ALLOCATION)
-    size = round_up(size, PAGE)
-    require(pool.owner.memory_used + size <= pool.size, Status.ERROR_OUT_OF_RESOURCES)
-    pool.owner.memory_used += size
+    if status := client.helper("core_charge", pool.handle, size):
+        raise HsaError(status)
 
 
-def refund(pool: Pool, size: int) -> None:
-    pool.owner.memory_used -= round_up(size, PAGE)
+def refund(client: Client, pool: Pool, size: int) -> None:
+    client.helper_later("core_refund", pool.handle, size)
+
+
+def map_zeros(client: Client, size: int, protection: int = READ_WRITE, at: int = 0, replace: bool = False) -> int:
+    flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (MAP_FIXED if replace else 0)
+    return client.syscall("mmap", at, size, protection, flags, -1, 0)
+
+
+@serves
+def hsapy_adopt_allocations(client: Client, blocks: int, count: int) -> None:
+    """Take over those that the core has made by itself."""
+    for pages in client.read_structs(Pages, blocks, count):
+        allocation = _allocation_of(pages)
+        allocation.guests = tuple(agent for agent in agents() if pages.guests >> agent.node & 1)
+        TABLE.add(allocation)
 
 
 def allocate(client: Client, pool: Pool, size: int, alignment: int = PAGE) -> Allocation:
-    charge(pool, size)
-    try:
-        start, mapping = _take(client, pool, size, alignment)
-    except (OSError, HsaError):
-        refund(pool, size)
-        raise
-    allocation = Allocation(start, size, pool, mapping)
+    allocation = _take_from_gpu(client, pool, size) if pool.is_real else _take(client, pool, size, alignment)
     TABLE.add(allocation)
     if CHECKING:
         shading.shade_allocation(client, allocation)
@@ -98,12 +113,26 @@ def allocate(client: Client, pool: Pool, size: int, alignment: int = PAGE) -> Al
     return allocation
 
 
-def _take(client: Client, pool: Pool, size: int, alignment: int) -> tuple[int, Mapping | None]:
-    if not pool.is_real:
-        return _space.take(client, size, alignment)
+def _take(client: Client, pool: Pool, size: int, alignment: int) -> Allocation:
+    client.helper_later("core_take_from_pool", pool.handle, size, alignment, client.scratch)
+    [pages] = client.read_structs(Pages, client.scratch, 1)
+    require(not pages.status, pages.status)
+    return _allocation_of(pages)
+
+
+def _allocation_of(pages: Pages) -> Allocation:
+    return Allocation(pages.start, pages.size, Pool.find(pages.pool), Mapping(pages))
+
+
+def _take_from_gpu(client: Client, pool: Pool, size: int) -> Allocation:
     from ..nvidia import memory
 
-    return memory.allocate(client, size), None
+    charge(client, pool, size)
+    try:
+        return Allocation(memory.allocate(client, size), size, pool, None)
+    except (OSError, HsaError):
+        refund(client, pool, size)
+        raise
 
 
 def _leave_gpu(client: Client, block: Block) -> None:
@@ -125,13 +154,13 @@ def free(client: Client, allocation: Allocation) -> None:
     if mapping := allocation.mapping:
 
         def release(client: Client) -> None:
-            _space.give_back(client, allocation.start, allocation.size, mapping)
+            client.helper_later("core_return_pages", mapping.slot, allocation.size)
 
         if CHECKING:
             shading.quarantine.add(client, shading.Freed(allocation.start, allocation.size, release))
         else:
             release(client)
-    refund(allocation.pool, allocation.size)
+    refund(client, allocation.pool, allocation.size)
 
 
 def allocation_at(address: int) -> Allocation | None:
@@ -147,6 +176,4 @@ def _free_everything(client: Client) -> None:
             client.syscall("close", block.file)
     TABLE.clear()
     shading.quarantine.forget()
-    _space.clear(client)
-    for agent in agents():
-        agent.memory_used = 0
+    client.helper_later("core_return_all_pages")

@@ -100,7 +100,7 @@ def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) 
 
 @serves
 def hsapy_describe_pointer(client: Client, pointer: int, result: int) -> None:
-    """The core answers `hsa_amd_pointer_info` from this, for all of the range, until some other call comes."""
+    """The core answers `hsa_amd_pointer_info` from this, for all of the range, until a call changes memory."""
     block = find_block(pointer)
     if isinstance(block, Lock) or (_locks and not block):
         start, end = pointer, pointer + 1

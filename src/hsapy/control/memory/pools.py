@@ -13,8 +13,9 @@ from ...abi.amd.pools import (
 )
 from ...abi.hsa.memory import RegionInfo, RegionSegment
 from ...abi.hsa.system import Status
+from ...abi.records import Topic
 from ..agents.topology import Agent, Pool, agents
-from ..answers import flags, reply, u32, u64
+from ..answers import flags, reply, reply_for_good, u32, u64
 from ..calls import Address, Size, serves
 from ..checks import shading
 from ..client import Client
@@ -60,7 +61,7 @@ def hsa_region_get_info(client: Client, region: int, attribute: int, value: Addr
         AmdRegionInfo.BUS_WIDTH: u32(pool.owner.target.memory_bus_bits),
         AmdRegionInfo.MAX_CLOCK_FREQUENCY: u32(pool.owner.target.memory_mhz),
     }
-    reply(client, answers, attribute, value)
+    reply_for_good(client, Topic.REGION, region, answers, attribute, value)
 
 
 @serves
@@ -78,7 +79,7 @@ def hsa_amd_memory_pool_get_info(client: Client, pool: Pool, attribute: int, val
     }
     if pool.is_global:
         answers[MemoryPoolInfo.LOCATION] = u32(MemoryPoolLocation.CPU if pool.is_system else MemoryPoolLocation.GPU)
-    reply(client, answers, attribute, value)
+    reply_for_good(client, Topic.POOL, pool.handle, answers, attribute, value)
 
 
 @serves
@@ -152,6 +153,6 @@ def hsa_amd_memory_migrate(client: Client, pointer: Address, pool: Pool, flags: 
         raise HsaError(Status.ERROR_INVALID_ARGUMENT)
     require(pool.is_global and not pool.is_real and not allocation.pool.is_real, Pool.invalid)
     if pool.owner is not allocation.pool.owner:
-        allocations.charge(pool, allocation.size)
-        allocations.refund(allocation.pool, allocation.size)
+        allocations.charge(client, pool, allocation.size)
+        allocations.refund(client, allocation.pool, allocation.size)
     allocation.pool = pool

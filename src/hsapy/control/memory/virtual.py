@@ -12,8 +12,7 @@ from ..errors import HsaError, require
 from ..linux import MAP_FIXED, MAP_SHARED, PAGE, PROT_NONE, PROT_READ, PROT_WRITE, READ_WRITE, round_up
 from ..nvidia import memory as gpu
 from ..resources import Resource
-from .allocations import TABLE, Block, charge, refund
-from .pages import map_zeros
+from .allocations import TABLE, Block, charge, map_zeros, refund
 from .ranges import Range, RangeTable
 
 _PROTECTIONS = {
@@ -44,7 +43,7 @@ class Physical(Resource):
             self.retire()
             self.close(client)
             if not self.imported:
-                refund(self.pool, self.size)
+                refund(client, self.pool, self.size)
 
     def close(self, client: Client) -> None:
         if self.pool.is_real:
@@ -153,11 +152,11 @@ def hsa_amd_vmem_handle_create(
 ) -> None:
     pool = Pool.find(pool_handle, Status.ERROR_INVALID_ARGUMENT)
     require(size % PAGE == 0)
-    charge(pool, size)
+    charge(client, pool, size)
     try:
         file = gpu.create_physical(client, size) if pool.is_real else files.create(client, size)
     except (OSError, HsaError):
-        refund(pool, size)
+        refund(client, pool, size)
         raise
     client.write_word(result, Physical(file, size, pool, kind).handle)
 

@@ -41,7 +41,7 @@ def hsa_executable_iterate_symbols(executable: u64, callback: u64, data: u64) ->
     size: u64 = answer.size if answer else 0
     handles = array_at(u64, core_allocate(size + 1) if answer else NULL)  # A callback may destroy the executable.
     if handles:
-        memcpy(handles, value_of(answer), size)
+        memcpy(handles, content_of(answer), size)
     release(remembered.lock)
     if not handles:
         return ask(b"hsa_executable_iterate_symbols", executable, callback, data)
@@ -54,7 +54,7 @@ def recall_or_ask(topic: u32, name: bytes, handle: u64, attribute: u32, value: u
     acquire(remembered.lock)
     table = find_table(topic, handle)
     answer = find_answer(table, attribute) if table else NULL
-    given: bool = answer != NULL and write_safely(value, value_of(answer), answer.size)
+    given: bool = answer != NULL and write_safely(value, content_of(answer), answer.size)
     release(remembered.lock)
     if table and not answer:
         return Status.ERROR_INVALID_ARGUMENT
@@ -68,7 +68,7 @@ def find_table(topic: u32, handle: u64) -> AnswerTable:
     return table
 
 
-def value_of(answer: Answer) -> Raw:
+def content_of(answer: Answer) -> Raw:
     return raw(word(answer) + sizeof(Answer))
 
 
@@ -77,7 +77,7 @@ def find_answer(table: AnswerTable, attribute: u32) -> Answer:
     for _ in range(table.count):
         if answer.attribute == attribute:
             return answer
-        answer = at(Answer, word(value_of(answer)) + round_up(answer.size, sizeof(Answer)))
+        answer = at(Answer, word(content_of(answer)) + round_up(answer.size, sizeof(Answer)))
     return NULL
 
 

@@ -17,12 +17,12 @@ TRIPLE = "amdgcn-amd-amdhsa"
 KEEP_DENORMALS = {"float_denorm_mode_32": 3}
 
 
-def tool(name):
-    return need(f"{name}-19")
+def tool(name, version=19):
+    return need(f"{name}-{version}")
 
 
-def run_tool(name, *arguments, stdin=b""):
-    done = subprocess.run([tool(name), *map(str, arguments)], input=stdin, capture_output=True)
+def run_tool(name, *arguments, stdin=b"", version=19):
+    done = subprocess.run([tool(name, version), *map(str, arguments)], input=stdin, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()[:4000]
     return done.stdout
 

@@ -1,4 +1,4 @@
-"""Builds HIP programs with clang. ROCM_PATH names the folder that holds HIP."""
+"""Builds HIP programs with clang. ROCM_PATH names the folder that holds HIP, and DEBIAN_HIP one with Debian 12's."""
 
 import os
 from pathlib import Path
@@ -7,12 +7,21 @@ from amd_toolchain import run_tool
 from outside_tools import missing
 
 ROCM = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))
+DEBIAN_HIP = Path(os.environ.get("DEBIAN_HIP", "/usr"))
 
 
-def build(source, program, *options):
-    bitcode = next(ROCM.glob("**/amdgcn/bitcode"), None)
-    if not bitcode or not (ROCM / "include/hip/hip_runtime.h").exists():
-        missing(f"HIP in {ROCM}")
-    hip = [f"--rocm-path={ROCM}", f"--rocm-device-lib-path={bitcode}", f"-L{ROCM}/lib", f"-Wl,-rpath,{ROCM}/lib"]
-    run_tool("clang++", "-xhip", "-std=c++17", source, *options, *hip, "-lamdhip64", "-o", program)
+def build(source, program, *options, root=ROCM, clang=19):
+    bitcode = next(root.glob("**/amdgcn/bitcode"), None)
+    library = next(root.glob("lib*/**/libamdhip64.so"), None)
+    if not bitcode or not library or not (root / "include/hip/hip_runtime.h").exists():
+        missing(f"HIP in {root}")
+    hip = [f"--rocm-path={root}", f"--rocm-device-lib-path={bitcode}", f"-L{library.parent}", "-lamdhip64"]
+    # Unlike a RUNPATH, an RPATH also serves for the libraries that HIP opens. `hsapy run` brings HSA.
+    linking = f"-Wl,-rpath,{library.parent},--disable-new-dtags,--allow-shlib-undefined"
+    run_tool("clang++", "-xhip", "-std=c++17", source, *options, *hip, linking, "-o", program, version=clang)
     return program
+
+
+def build_with_debian_hip(source, program, *options):
+    """As its hipcc does."""
+    return build(source, program, "--hip-version=5.2.0", *options, root=DEBIAN_HIP, clang=15)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from amdgpu.bench import CDNA2, CDNA3, RDNA, run_pieces
+from amdgpu.bench import CDNA2, CDNA3, RDNA, random_words, run_pieces
 
 ITEMS = np.arange(8)
 RAW, STRUCTURED = 0x3000_0000, 0x1000_0000
@@ -132,3 +132,14 @@ def test_loads_straight_to_group_memory(engine, machine, load):
         engine, machine, f"{text}; v_lshlrev_b32 v60, 2, v1; ds_read_b32 v100, v60 offset:36", np.arange(32, dtype="u4")
     )
     assert got.tolist() == [list(range(1, 17, 2))]
+
+
+@pytest.mark.parametrize("family", ["global", "scratch"])
+def test_each_width_of_load_to_group_memory_fills_a_word(engine, family):
+    kinds = {"ubyte": "u1", "sbyte": "i1", "ushort": "u2", "sshort": "i2", "dword": "u4"}
+    memory, base = random_words(3, 1, 8)[0], "s[80:81]" if family == "global" else "off"
+    text = "v_lshlrev_b32 v60, 2, v1; global_$load v61, v60, s[80:81]; s_waitcnt 0; scratch_$store v60, v61, off"
+    for index, kind in enumerate(kinds):
+        text += f"; s_mov_b32 m0, 64; {family}_load_lds_{kind} v60, {base}; ds_read_b32 v{100 + index}, v60 offset:64"
+    expected = [memory.view(kind).reshape(8, -1)[:, 0].astype("u4").tolist() for kind in kinds.values()]
+    assert run(engine, CDNA3, text, memory, len(kinds)).tolist() == expected

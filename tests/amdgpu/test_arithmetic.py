@@ -185,11 +185,7 @@ class Case:
 def new_names(machine, *earlier):
     """Those with a model, less those that an earlier machine runs alike."""
     seen = {name for each in earlier for name in opcodes_of(each)}
-    opcodes = opcodes_of(machine)
-    differs = {
-        name for name in opcodes if machine == CDNA2 and (opcodes[name].result.endswith("16") or "cmpx_lt" in name)
-    }
-    return [name for name in opcodes if name in MODELS and (name not in seen or name in differs)]
+    return [name for name in opcodes_of(machine) if name in MODELS and name not in seen]
 
 
 WIDE_NAMES = [name for name in new_names(RDNA) if re.search(r"_co_|cndmask|mbcnt|cmpx?_lt|mad_u64|s_addc", name)]
@@ -197,7 +193,7 @@ NAMES = {
     RDNA: [name for name in new_names(RDNA) if name != "v_dot2acc_f32_bf16"],
     RDNA_WIDE: WIDE_NAMES,
     RDNA_3_5: new_names(RDNA_3_5, RDNA),
-    CDNA2: new_names(CDNA2, RDNA),
+    CDNA2: new_names(CDNA2),
     CDNA3: new_names(CDNA3, CDNA2),
 }
 BATCHES = [

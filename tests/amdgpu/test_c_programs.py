@@ -78,9 +78,10 @@ def awkward_pairs(kind):
 
 @pytest.mark.parametrize("recognised", [True, False])
 @pytest.mark.parametrize("kind", ["f4", "f8"])
-def test_division_is_correctly_rounded(engine, monkeypatch, kind, recognised):
+@pytest.mark.parametrize("processor", ["gfx1100", "gfx90a"])
+def test_division_is_correctly_rounded(engine, monkeypatch, processor, kind, recognised):
     """Both as one division, and step by step as when the steps are in different blocks."""
-    code = compile_c(DIVISION, "-O2")
+    code = compile_c(DIVISION, "-O2", processor=processor)
     if not recognised:
         monkeypatch.setattr("hsapy.compiler.amdgpu.semantics.idioms.is_refined_quotient", lambda *_: False)
     assert ("fma" not in {value.operation.name for value in translated(code, kind).values()}) == recognised

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from amd_toolchain import assemble, kernel_text, launch, translated
-from amdgpu.bench import CDNA2, CDNA3, RDNA, RDNA_WIDE, run_pieces
+from amdgpu.bench import CDNA2, CDNA3, RDNA, RDNA_3_5, RDNA_WIDE, run_pieces
 from engines import Trapped
 
 from hsapy.abi.launch import Service, Trap
@@ -92,10 +92,9 @@ def test_the_denormal_mode_is_read_and_set(engine):
 def test_hints_change_nothing(engine):
     hints = """s_nop 3; s_delay_alu 1; s_clause 1; s_setprio 2; s_set_inst_prefetch_distance 1; s_waitcnt_depctr 0xfff
         s_waitcnt_vscnt null, 0; s_waitcnt_lgkmcnt null, 0; buffer_gl0_inv; buffer_gl1_inv
-        s_sleep 1; s_trap 3; v_nop"""
-    assert set(results(engine, f"v_mov_b32 v100, 8; s_cmp_eq_u32 0, 0; {hints}; v_add_nc_u32 v100, src_scc, v100")) == {
-        9
-    }
+        s_sleep 1; s_trap 3; v_nop; s_singleuse_vdst 1"""
+    text = f"v_mov_b32 v100, 8; s_cmp_eq_u32 0, 0; {hints}; v_add_nc_u32 v100, src_scc, v100"
+    assert set(results(engine, text, RDNA_3_5)) == {9}
 
 
 @pytest.mark.parametrize("machine", [CDNA2, CDNA3], ids=str)

@@ -71,8 +71,8 @@ def test_a_kernel_agent_has_kernarg_and_group_regions(hsa):
 def test_pools_of_every_grain(hsa):
     grain = MemoryPoolGlobalFlag
     flags = {hsa.amd_memory_pool_get_info(pool, MemoryPoolInfo.GLOBAL_FLAGS, out("I")) for pool in hsa.pools(hsa.host)}
-    kernarg = grain.FINE_GRAINED | grain.KERNARG_INIT
-    assert flags == {grain.FINE_GRAINED, grain.COARSE_GRAINED, grain.EXTENDED_SCOPE_FINE_GRAINED, kernarg}
+    fine = {grain.FINE_GRAINED | more for more in (0, grain.EXTENDED_SCOPE_FINE_GRAINED, grain.KERNARG_INIT)}
+    assert flags == {*fine, grain.COARSE_GRAINED}
     pool = hsa.pools(hsa.gpu)[0]
     answers = {a: hsa.amd_memory_pool_get_info(pool, a, out("Q")) for a in MemoryPoolInfo.members().values()}
     assert answers[MemoryPoolInfo.RUNTIME_ALLOC_GRANULE] == PAGE

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <vector>
 
-#if HIP_VERSION_MAJOR < 6
+#if HIP_VERSION_MAJOR < 6 && __clang_major__ > 15
 // Debian 12's headers call this for a barrier, and the device libraries of ROCm 6 no longer define it.
 extern "C" __device__ void __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order, __memory_scope) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");

@@ -13,7 +13,7 @@ AGENT_LIMIT = 32
 
 _HOST_POOLS = (
     Grain.FINE_GRAINED,
-    Grain.EXTENDED_SCOPE_FINE_GRAINED,
+    Grain.FINE_GRAINED | Grain.EXTENDED_SCOPE_FINE_GRAINED,  # HIP 5 aborts on a pool that is neither fine nor coarse.
     Grain.FINE_GRAINED | Grain.KERNARG_INIT,
     Grain.COARSE_GRAINED,
 )

@@ -16,11 +16,6 @@ ENTRY = "kernel"
 MOST_PARAMETER_BYTES = 4096
 MOST_PRIVATE_BYTES = 2**17 - 16
 
-# Above the bits of a shape that every agent has: a 1, whether the form is resident, and the private bytes over 16.
-GPU_SHIFT = 49
-RESIDENT_SHIFT = 50
-PRIVATE_SHIFT = 51
-
 SMALL_GROUPS = 32
 GONE = 1 << 16  # Above any ticket.
 # A change has a new 32-bit word, its index in the parameter, the number of changes in the post, and the post's ticket.

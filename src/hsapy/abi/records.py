@@ -5,6 +5,11 @@ from .c_types import i64, u32, u64
 from .hsa.packets import KernelDispatchPacket
 from .model import Enum, Struct, array
 
+# A real GPU adds these to the bits of a shape: a 1, whether the form is resident, and the private bytes over 16.
+GPU_SHIFT = 49
+RESIDENT_SHIFT = 50
+PRIVATE_SHIFT = 51
+
 
 class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     """A `compiler.jobs.Binary` in the client's memory."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import mmap
+import os
 import re
-import shutil
 import struct
-from typing import TYPE_CHECKING
 
 from ..control.agents.targets import TARGETS
 from ..control.agents.topology import agents, is_agent_name
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..compiler.amdgpu.objects.code_object import CodeObject
 
@@ -25,7 +25,7 @@ _SIZE_LIMIT = 32 << 20  # The first source file's code is enough to judge by.
 def device_code(program: str) -> list[CodeObject]:
     """The code objects that the program carries, as far as that can be told."""
     try:
-        name, section = _device_section(shutil.which(program) or "")
+        name, section = _device_section(_path_of(program))
     except (OSError, ValueError, IndexError, struct.error):  # It is for the system to say if this can run.
         return []
     if not section:
@@ -62,6 +62,14 @@ def target_mismatch(carried: list[CodeObject]) -> str | None:
     except bundles.WrongTarget as error:
         return str(error)
     return None
+
+
+def _path_of(program: str) -> str:
+    if "/" in program:
+        return program if os.path.isfile(program) else ""
+    import shutil
+
+    return shutil.which(program) or ""
 
 
 def _device_section(path: str) -> tuple[bytes, bytes]:

@@ -54,7 +54,14 @@ def store(job: Job, packed: bytes) -> None:
 
 def read(description: bytes) -> bytes | None:
     """What this compiler stored under the description."""
-    key = _key(description)
+    return _read(_key(description))
+
+
+def write(description: bytes, packed: bytes) -> None:
+    _write(_key(description), packed)
+
+
+def _read(key: bytes) -> bytes | None:
     try:
         with open(os.open(os.path.join(_shelf(key), key.hex()), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             if not _is_private(os.fstat(file.fileno())):
@@ -67,8 +74,7 @@ def read(description: bytes) -> bytes | None:
     return packed if checksum == _checksum(key, packed) else None
 
 
-def write(description: bytes, packed: bytes) -> None:
-    key = _key(description)
+def _write(key: bytes, packed: bytes) -> None:
     shelf, share = _shelf(key), LIMIT_BYTES // _SHELVES
     if not os.path.isabs(shelf):  # There is no home.
         return
@@ -148,13 +154,25 @@ def _describe(job: Job) -> bytes:
 def compiler_digest() -> bytes:
     """By contents and not by dates, so that separate installations of one release share entries.
 
-    It takes some milliseconds, so a process that will look up kernels does well to call it early.
+    Reading the files takes milliseconds, so the digest is an entry itself, for as long as none of them is touched.
     """
+    paths = list(_compiler_files())
+    key = hashlib.sha256(ascii(list(map(_state_of, paths))).encode()).digest()
+    if known := _read(key):
+        return known
     digest = hashlib.sha256()
-    for path in _compiler_files():
+    for path in paths:
         with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
             digest.update(file.readall())
+    _write(key, digest.digest())
     return digest.digest()
+
+
+def _state_of(path: str) -> tuple[object, ...]:
+    with contextlib.suppress(OSError):
+        status = os.stat(path)
+        return path, status.st_ino, status.st_size, status.st_ctime_ns
+    return ()
 
 
 def _compiler_files() -> Iterator[str]:

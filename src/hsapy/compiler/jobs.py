@@ -1,9 +1,15 @@
 """What the control process asks of the compiler, and what it gets back."""
 
-from typing import Literal, NamedTuple
+from hsapy.tuples import NamedTuple
 
-Language = Literal["hsail", "amdgpu", "ir"]
-Tier = Literal["quick", "optimised", "nvidia"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Language = Literal["hsail", "amdgpu", "ir"]
+    Tier = Literal["quick", "optimised", "nvidia"]
+else:
+    Language = Tier = str
 
 
 class CompileError(Exception):

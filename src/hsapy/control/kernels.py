@@ -1,15 +1,12 @@
 """Gives the native core a kernel's machine code, at its first dispatch and when it has earned optimising."""
 
-import mmap
 import os
 import time
 
 from .. import settings
 from ..abi import wire
-from ..abi.checks import Mode
-from ..abi.cuda_launch import GPU_SHIFT
 from ..abi.hsa.system import Status
-from ..abi.records import LoadedCode
+from ..abi.records import GPU_SHIFT, LoadedCode
 from ..compiler import service
 from ..compiler.cpu.quick.library import ROUTINES_PATH
 from ..compiler.jobs import Binary, CompileError, Job, Shape
@@ -19,9 +16,9 @@ from .calls import serves_concurrently
 from .client import Client, turn
 from .code.linking import LoadedKernel, find_kernel
 from .errors import HsaError, require
-from .linux import AT_FDCWD
+from .linux import AT_FDCWD, MAP_PRIVATE, PROT_EXEC, PROT_READ
 
-_EXECUTABLE = mmap.PROT_READ | mmap.PROT_EXEC
+_EXECUTABLE = PROT_READ | PROT_EXEC
 _OPTIMISING_SECONDS = 0.06
 _OPTIMISING_SECONDS_PER_OPERATION = 0.0003
 
@@ -125,15 +122,15 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
         optimised=optimised,
         patience=patience,
         kernarg_bytes=loaded.kernel.kernarg_bytes,
-        checks=_check_mode(loaded),
+        checks=_check_mode(loaded) if settings.checking() else 0,
         register_bytes=binary.register_bytes,
     )
     client.write(result, bytes(code))
 
 
-def _check_mode(loaded: LoadedKernel) -> Mode:
-    if not settings.checking():
-        return Mode.OFF
+def _check_mode(loaded: LoadedKernel) -> int:
+    from ..abi.checks import Mode
+
     return Mode.DISCRETE if loaded.kernel.source.language == "amdgpu" and not xnack_enabled() else Mode.SHARED_MEMORY
 
 
@@ -143,7 +140,7 @@ def _map_routines(client: Client) -> int:
             file = client.syscall("openat", AT_FDCWD, client.constant(ROUTINES_PATH), os.O_RDONLY | os.O_CLOEXEC)
             try:
                 size = os.path.getsize(ROUTINES_PATH)
-                _routines.append(client.syscall("mmap", 0, size, _EXECUTABLE, mmap.MAP_PRIVATE, file, 0))
+                _routines.append(client.syscall("mmap", 0, size, _EXECUTABLE, MAP_PRIVATE, file, 0))
             finally:
                 client.syscall("close", file)
     return _routines[0]

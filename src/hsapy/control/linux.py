@@ -28,6 +28,7 @@ SYSCALLS = {name: numbers[os.uname().machine != "x86_64"] for name, numbers in _
 PROT_NONE = 0
 PROT_READ = 1
 PROT_WRITE = 2
+PROT_EXEC = 4
 READ_WRITE = PROT_READ | PROT_WRITE
 
 MAP_SHARED = 0x1

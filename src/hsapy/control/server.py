@@ -2,6 +2,7 @@
 
 import _socket
 import _thread
+import gc
 import os
 import struct
 
@@ -13,7 +14,6 @@ from .client import ChannelClosed, Client
 from .errors import tell_user
 
 # The modules that hold handlers. They are imported in this order, and only as far as a call needs.
-# So the finalizer, which is slow to import, follows all that HIP calls.
 FAMILIES = (
     "system",
     "scheduling",
@@ -41,11 +41,22 @@ FAMILIES = (
     "hangs",
     "checks.findings",
 )
+# The module to try first for a name that holds these words. Together they cover what it takes to run a kernel.
+_SHORTCUTS = {
+    "_executable_": "code.executables",
+    "_code_object_reader_": "code.executables",
+    "_kernel": "kernels",
+    "_memory_": "memory.pools",
+    "_region": "memory.pools",
+    "_extension_": "extensions",
+}
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # More than start-up makes, none of which is garbage.
 
 _ready: dict[str, Handler] = {}  # Only the handlers of modules that are wholly imported.
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     root = _socket.socket(fileno=wire.ROOT)
     names = root.recv(wire.GREETING_BYTES).decode().split()
     functions = dict(zip(names, memoryview(root.recv(wire.GREETING_BYTES)).cast("Q"), strict=False))
@@ -84,7 +95,7 @@ def answer(client: Client, name: str, arguments: list[int]) -> int:
 
 def find_handler(name: str) -> Handler | None:
     with importing:
-        for family in FAMILIES:
+        for family in (*(family for words, family in _SHORTCUTS.items() if words in name), *FAMILIES):
             if name in _ready:
                 break
             __import__(f"{__package__}.{family}")

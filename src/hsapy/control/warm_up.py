@@ -5,7 +5,7 @@ import time
 
 from .calls import importing
 
-_MODULES = ("code.code_objects", "code.executables", "code.amdgpu", "kernels", "code.loader")
+_MODULES = ("memory.pools", "memory.pointers", "code.executables", "code.amdgpu", "kernels", "code.loader")
 _QUIET_SECONDS = 0.003  # An import slows the handlers down, so it waits for a lull in the calls.
 
 _latest_call = [0.0]
@@ -22,11 +22,11 @@ def expect_amd_code() -> None:
 
 
 def _prepare() -> None:
-    for module in (*(f"{__package__}.{name}" for name in _MODULES), "urllib.parse"):
+    for module in _MODULES:
         while (remaining := _latest_call[0] + _QUIET_SECONDS - time.monotonic()) > 0:
             time.sleep(remaining)
         with importing:
-            __import__(module)
+            __import__(f"{__package__}.{module}")
     from ..compiler.cache import compiler_digest
 
     compiler_digest()

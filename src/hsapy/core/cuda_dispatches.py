@@ -4,11 +4,11 @@ from typing import Annotated, Final
 
 from ..abi.amd.system import AmdStatus
 from ..abi.cuda_driver import CudaResult
-from ..abi.cuda_launch import MOST_PRIVATE_BYTES, RESIDENT_SHIFT, Parameters
+from ..abi.cuda_launch import MOST_PRIVATE_BYTES, Parameters
 from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.hsa.system import Status
 from ..abi.launch import Launch
-from ..abi.records import Cause, Failure
+from ..abi.records import RESIDENT_SHIFT, Cause, Failure
 from .c import NULL, Array, Inline, Struct, address, at, atomic_release, blank, memcpy, memset, nth, raw, sizeof, u32
 from .c import u64, word
 from .cuda import core_cuda_call, driver

@@ -3,13 +3,13 @@
 from typing import Final
 
 from ..abi.amd.system import AmdStatus
-from ..abi.cuda_launch import GPU_SHIFT, MOST_PRIVATE_BYTES, PRIVATE_SHIFT, RESIDENT_SHIFT, SMALL_GROUPS
+from ..abi.cuda_launch import MOST_PRIVATE_BYTES, SMALL_GROUPS
 from ..abi.checks import Mode
 from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
 from ..abi.launch import GROUP_LIMIT, Launch, Outcome, Service, Trap
-from ..abi.records import Cause, Failure, LoadedCode
+from ..abi.records import GPU_SHIFT, PRIVATE_SHIFT, RESIDENT_SHIFT, Cause, Failure, LoadedCode
 from ..abi.trace import TraceEvent
 from .agents import Agent
 from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blank, free, memcpy, memset, raw, sizeof

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hsapy.compiler.amdgpu.isa.generation import LONGEST
+from hsapy.compiler.amdgpu.isa import LONGEST
 from hsapy.compiler.amdgpu.isa.instruction import branch_target
 from hsapy.compiler.amdgpu.isa.printer import Printer
 from hsapy.compiler.amdgpu.isa.processors import GENERATIONS, generation_of

@@ -2,11 +2,16 @@
 
 import functools
 import os
-from typing import Literal
 
 from hsapy.compiler.jobs import CompileError
 
-Cpu = Literal["x86-64-v3", "x86-64-v4", "aarch64"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Cpu = Literal["x86-64-v3", "x86-64-v4", "aarch64"]
+else:
+    Cpu = str
 
 _V3 = {"avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"}
 _V4 = {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}

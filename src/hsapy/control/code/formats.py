@@ -4,7 +4,6 @@ AMD's code objects are ELF files, or bundles of them. Those that hsapy makes are
 language. Users store these, so every release reads every earlier `VERSION`.
 """
 
-import importlib
 import struct
 import zlib
 
@@ -14,7 +13,7 @@ from ..errors import HsaError
 from .model import CodeObject
 
 # The module that reads each language. It has `read(payload: bytes) -> CodeObject`, which raises `malformed(...)`.
-READERS: dict[str, str] = {"hsail": ".hsail", "ir": ".ir"}
+READERS: dict[str, str] = {"hsail": "hsail", "ir": "ir"}
 
 MAGIC = b"\x89hsapy\r\n"
 VERSION = 1
@@ -40,7 +39,7 @@ def read(image: bytes, isa: str = "") -> CodeObject:
     language, payload = _unwrap(image)
     if language not in READERS:
         raise malformed(f"this version of hsapy cannot load {language} code objects")
-    code: CodeObject = importlib.import_module(READERS[language], __package__).read(payload)
+    code: CodeObject = __import__(f"{__package__}.{READERS[language]}", fromlist=["read"]).read(payload)
     return code
 
 

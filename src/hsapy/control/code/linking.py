@@ -1,10 +1,9 @@
 """An executable: code objects placed in the client's memory, and linked to each other when it freezes."""
 
-from typing import NamedTuple
-
 from ...abi.amd.kernel_code import KernelCode, KernelCodeVersion
 from ...abi.hsa.agents import DefaultFloatRoundingMode
 from ...abi.hsa.system import Status
+from ...tuples import NamedTuple
 from ..agents.topology import Agent, host
 from ..answers import u64
 from ..calls import on_shut_down

@@ -4,10 +4,9 @@ A format's reader turns bytes into a `CodeObject`, which holds no address. Loadi
 freezing resolves its references. Readers are listed in `formats.py`.
 """
 
-from typing import NamedTuple
-
 from ...abi.hsa.agents import DefaultFloatRoundingMode
 from ...compiler.jobs import Source
+from ...tuples import NamedTuple
 
 
 class Segment(NamedTuple):

@@ -28,9 +28,9 @@ class Storage:
         return CodeObjectStorageType.MEMORY if self.address else CodeObjectStorageType.NONE
 
     def uri(self, process: int) -> str:
-        from urllib.parse import quote
-
         if self.kind == CodeObjectStorageType.FILE:
+            from urllib.parse import quote
+
             return f"file://{quote(os.fsencode(self.path))}#offset={self.offset}&size={self.size}"
         return f"memory://{process}#offset={self.address:#x}&size={self.size}"
 

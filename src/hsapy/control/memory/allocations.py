@@ -6,7 +6,6 @@ from ...abi.hsa.system import Status
 from ...abi.records import Pages
 from ..agents.topology import Agent, Pool, agents, real_gpu
 from ..calls import on_shut_down, serves
-from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, PAGE, READ_WRITE, round_up
@@ -15,6 +14,10 @@ from .ranges import Range, RangeTable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..nvidia.memory import Pin
+
+CHECKING = settings.checking()
+if CHECKING:
+    from ..checks import shading
 
 
 class Block(Range):
@@ -72,7 +75,6 @@ class Allocation(Block):
 
 
 TABLE: RangeTable[Block] = RangeTable()
-CHECKING = settings.checking()
 
 
 def charge(client: Client, pool: Pool, size: int) -> None:
@@ -175,5 +177,6 @@ def _free_everything(client: Client) -> None:
         if isinstance(block, Allocation) and block.file is not None:
             client.syscall("close", block.file)
     TABLE.clear()
-    shading.quarantine.forget()
+    if CHECKING:
+        shading.quarantine.forget()
     client.helper_later("core_return_all_pages")

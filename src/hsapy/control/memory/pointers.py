@@ -1,16 +1,18 @@
 """What is known of a pointer: who may reach it, whether it is locked, and who wants to hear when it is freed."""
 
 from ...abi.amd.pools import PointerInfo, PointerType
-from ...abi.checks import Shade
 from ...abi.hsa.system import AccessPermission, Status
 from ..agents.topology import Agent, Pool, agents, host, real_gpu
 from ..answers import u32, u64
 from ..calls import Address, Signed, Size, on_shut_down, serves
-from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import MS_ASYNC, PAGE
 from .allocations import CHECKING, TABLE, Block, allocation_at
+
+if CHECKING:
+    from ...abi.checks import Shade
+    from ..checks import shading
 
 
 class Lock(Block):

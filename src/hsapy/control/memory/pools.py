@@ -17,11 +17,13 @@ from ...abi.records import Topic
 from ..agents.topology import Agent, Pool, agents
 from ..answers import flags, reply, reply_for_good, u32, u64
 from ..calls import Address, Size, serves
-from ..checks import shading
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import PAGE
 from . import allocations
+
+if allocations.CHECKING:
+    from ..checks import shading
 
 _LINK = MemoryPoolLinkInfo(
     atomic_support_32bit=True,  # Without atomics HIP refuses kernels that print or allocate.

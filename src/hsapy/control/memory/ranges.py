@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 
 class Range:
@@ -17,7 +16,16 @@ class Range:
         return self.start + self.size
 
 
-_Range = TypeVar("_Range", bound=Range)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Generic, TypeVar
+
+    _Range = TypeVar("_Range", bound=Range)
+else:  # Start-up cannot afford to import `typing`.
+    _Range = Range
+
+    class Generic:
+        __class_getitem__ = classmethod(type(list[int]))
 
 
 class RangeTable(Generic[_Range]):

@@ -1,10 +1,10 @@
 """Compiles a kernel to PTX, and has the driver load it."""
 
 from ...abi.cuda_driver import MAX_DYNAMIC_SHARED_SIZE
-from ...abi.cuda_launch import ENTRY, PRIVATE_SHIFT, RESIDENT_SHIFT
+from ...abi.cuda_launch import ENTRY
 from ...abi.hsa.system import Status
 from ...abi.launch import GROUP_LIMIT
-from ...abi.records import LoadedCode
+from ...abi.records import PRIVATE_SHIFT, RESIDENT_SHIFT, LoadedCode
 from ...compiler import service
 from ...compiler.jobs import CompileError, Job, Shape
 from ..agents.targets import Nvidia

@@ -6,7 +6,6 @@ from hsapy.compiler.amdgpu.isa.instruction import Instruction
 from hsapy.compiler.amdgpu.isa.table import Table, expand
 
 Reader = Callable[[int], Instruction]
-LONGEST = 12  # Bytes in an instruction.
 
 _SMALL, _WIDE = "unorm,snorm,uscaled,sscaled,uint,sint", "uint,sint,float"
 _BUFFER_FORMATS = f"""

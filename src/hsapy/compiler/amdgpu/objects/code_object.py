@@ -6,12 +6,16 @@ This reads the few ELF tables it needs with `struct`: importing pyelftools alone
 import struct
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
 
-from hsapy.compiler.amdgpu.isa.generation import LONGEST
+from hsapy.compiler.amdgpu.isa import LONGEST
 from hsapy.compiler.amdgpu.objects import descriptor
 from hsapy.compiler.amdgpu.objects.descriptor import Descriptor
 from hsapy.compiler.amdgpu.objects.targets import Target
+from hsapy.tuples import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 IMAGE_LIMIT = 1 << 40
 
@@ -209,7 +213,7 @@ class CodeObject:
         return Descriptor.parse(self.read(kernel.address, descriptor.SIZE))
 
     @cached_property
-    def metadata(self) -> dict[str, Any]:
+    def metadata(self) -> "dict[str, Any]":
         """The metadata note, or nothing. It is the slowest part to read."""
         import msgpack
 
@@ -223,7 +227,7 @@ class CodeObject:
         return merged
 
     @cached_property
-    def kernel_metadata(self) -> dict[str, dict[str, Any]]:
+    def kernel_metadata(self) -> "dict[str, dict[str, Any]]":
         """The metadata of each kernel, by the name of its descriptor symbol."""
         try:
             return {kernel[".symbol"]: kernel for kernel in self.metadata.get("amdhsa.kernels", ())}

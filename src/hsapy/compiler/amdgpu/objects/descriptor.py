@@ -1,7 +1,8 @@
 """The 64 bytes that say how a kernel starts."""
 
 import struct
-from typing import NamedTuple
+
+from hsapy.tuples import NamedTuple
 
 _LAYOUT = struct.Struct("<3I4xq20x3I2H4x")
 SIZE = _LAYOUT.size

@@ -1,6 +1,6 @@
 """The processor that a code object was built for, and the agents that can run it."""
 
-from typing import NamedTuple
+from hsapy.tuples import NamedTuple
 
 # EF_AMDGPU_MACH in an ELF header, counted from 0x20. A dash marks a reserved value.
 _MACHINES = """

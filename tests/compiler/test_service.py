@@ -162,6 +162,18 @@ cache.store(job, b'half')"""
     assert files_in(folder) == []
 
 
+def test_the_compilers_digest_follows_its_files(folder, tmp_path, monkeypatch):
+    def digest():
+        return cache.compiler_digest.__wrapped__()
+
+    source = tmp_path / "module.py"
+    monkeypatch.setattr(cache, "_compiler_files", lambda: [str(source)])
+    folder.mkdir(0o700, parents=True)
+    for text in (b"one", b"other", b"one"):
+        source.write_bytes(text)
+        assert digest() == digest() == hashlib.sha256(text).digest()
+
+
 def test_many_threads_and_processes_at_once(folder):
     script = "print(service.compile(job).image.hex())"
     others = [client(0, "quick", script) for _ in range(16)]

@@ -3,12 +3,11 @@
 import math
 import re
 from pathlib import Path
-from typing import get_args
 
 import click
 
 from ..compiler import pipeline
-from ..compiler.cpu.host import Cpu, host_cpu
+from ..compiler.cpu.host import CPUS, Cpu, host_cpu
 from ..compiler.ir import Kernel
 from ..compiler.ir.text import to_text
 from ..compiler.jobs import CompileError, Shape
@@ -31,7 +30,7 @@ def _group_size(_context: click.Context, _option: click.Parameter, text: str) ->
 @click.option("--emit", type=click.Choice(["ir", "llvm", "asm"]), help="Print this form of each kernel.")
 @click.option("--kernel", "wanted", metavar="NAME", help="Only this kernel.")
 @click.option("--group", default="64", callback=_group_size, metavar="X[,Y[,Z]]", help="The work-group size. [64]")
-@click.option("--cpu", type=click.Choice(get_args(Cpu)), help="By default, this machine's.")
+@click.option("--cpu", type=click.Choice(CPUS), help="By default, this machine's.")
 def command(
     file: Path, agent: str | None, emit: str | None, wanted: str | None, group: tuple[int, int, int], cpu: Cpu | None
 ) -> None:

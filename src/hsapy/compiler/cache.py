@@ -54,16 +54,13 @@ def store(job: Job, packed: bytes) -> None:
 
 def read(description: bytes) -> bytes | None:
     """What this compiler stored under the description."""
-    return _read(_key(description))
+    key = _key(description)
+    return _read_file(os.path.join(_shelf(key), key.hex()), key)
 
 
-def write(description: bytes, packed: bytes) -> None:
-    _write(_key(description), packed)
-
-
-def _read(key: bytes) -> bytes | None:
+def _read_file(path: str, key: bytes) -> bytes | None:
     try:
-        with open(os.open(os.path.join(_shelf(key), key.hex()), os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             if not _is_private(os.fstat(file.fileno())):
                 return None
             checksum, packed = file.read(_CHECKSUM_BYTES), file.read()
@@ -74,7 +71,8 @@ def _read(key: bytes) -> bytes | None:
     return packed if checksum == _checksum(key, packed) else None
 
 
-def _write(key: bytes, packed: bytes) -> None:
+def write(description: bytes, packed: bytes) -> None:
+    key = _key(description)
     shelf, share = _shelf(key), LIMIT_BYTES // _SHELVES
     if not os.path.isabs(shelf):  # There is no home.
         return
@@ -154,17 +152,20 @@ def _describe(job: Job) -> bytes:
 def compiler_digest() -> bytes:
     """By contents and not by dates, so that separate installations of one release share entries.
 
-    Reading the files takes milliseconds, so the digest is an entry itself, for as long as none of them is touched.
+    Reading the files takes milliseconds, so the digest is kept for as long as none of them is touched.
     """
     paths = list(_compiler_files())
     key = hashlib.sha256(ascii(list(map(_state_of, paths))).encode()).digest()
-    if known := _read(key):
+    note = os.path.join(settings.cache_dir(), "compiler")
+    if known := _read_file(note, key):
         return known
     digest = hashlib.sha256()
     for path in paths:
         with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
             digest.update(file.readall())
-    _write(key, digest.digest())
+    with contextlib.suppress(OSError):
+        if os.path.isabs(note) and _is_private(os.stat(folder())):
+            write_whole(note, _checksum(key, digest.digest()) + digest.digest(), 0o600)
     return digest.digest()
 
 

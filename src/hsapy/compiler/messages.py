@@ -11,7 +11,7 @@ CHANNEL = 3  # The worker's descriptor for its socket.
 _LENGTH_BYTES = 8
 
 
-def framed(message: tuple[object, ...]) -> bytes:
+def framed(message: "tuple[Any, ...]") -> bytes:
     data = marshal.dumps(message)
     return len(data).to_bytes(_LENGTH_BYTES, "little") + data
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 else:
     Cpu = str
 
+CPUS = ("x86-64-v3", "x86-64-v4", "aarch64")
+
 _V3 = {"avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"}
 _V4 = {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
 

@@ -7,6 +7,7 @@ PYTHON_VARIABLE = "HSAPY_PYTHON"
 # These two are set by `hsapy run`, for the processes that it starts.
 FINDINGS_VARIABLE = "HSAPY_FINDINGS"
 DEADLINE_VARIABLE = "HSAPY_DEADLINE"
+DISPATCH_TIMEOUT_VARIABLE = "HSAPY_DISPATCH_TIMEOUT"
 SUPPRESSIONS_VARIABLE = "HSAPY_SUPPRESSIONS"
 
 TIERS = ("auto", "quick", "optimised")
@@ -120,6 +121,14 @@ def deadline() -> int | None:
     return _number(DEADLINE_VARIABLE, 1, 2**63 - 1)
 
 
+def dispatch_timeout() -> float:
+    """HSAPY_DISPATCH_TIMEOUT: the seconds after which a dispatch fails. By default 0, for no limit."""
+    text = _text(DISPATCH_TIMEOUT_VARIABLE) or "0"
+    if not text.replace(".", "", 1).isdecimal() or float(text) > 2**31:
+        raise SettingError(DISPATCH_TIMEOUT_VARIABLE, "a number of seconds")
+    return float(text)
+
+
 def debugging() -> bool:
     """HSAPY_DEBUG: 1 shows kernels to gdb and perf. They then run on the optimising tier from the start."""
     return bool(_number("HSAPY_DEBUG", 0, 1))
@@ -167,7 +176,18 @@ def counting() -> bool:
 
 def check() -> None:
     """Raise `SettingError` now for whatever would raise it later."""
-    for setting in (threads, tier, compute_units, memory, checking, seed, deadline, debugging, tool_libraries):
+    for setting in (
+        threads,
+        tier,
+        compute_units,
+        memory,
+        checking,
+        seed,
+        deadline,
+        dispatch_timeout,
+        debugging,
+        tool_libraries,
+    ):
         setting()
 
 

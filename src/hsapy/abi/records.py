@@ -99,7 +99,7 @@ class Cause(Enum):
     GPU_LOST = 17  # For these three, the first detail is the driver's error.
     GPU_REFUSED = 18
     GPU_COPY = 19
-    DEADLOCK = 20
+    HANG = 20  # A deadlock, or a dispatch that has outlasted its limit.
 
 
 class Failure(Struct, c="hsapy_failure_t"):

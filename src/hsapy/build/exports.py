@@ -7,7 +7,8 @@ from ..abi.interface import FUNCTIONS
 from ..abi.model import Function
 from .translate import Native
 
-VERSION_SCRIPT = "ROCR_1 { global: hsa_*; hsapy_*; _amdgpu_r_debug; local: *; };\n"
+# `sigaction` is in neither list, and so has no version. Only such a symbol can stand in for libc's.
+VERSION_SCRIPT = "ROCR_1 { global: hsa_*; hsapy_*; _amdgpu_r_debug; local: __*; *api_tables; exported_*; };\n"
 _DEBUGGER_DATA = "_amdgpu_r_debug"  # A `struct r_debug`, which the control process fills.
 _DEBUGGER_DEFINITION = f"uint64_t {_DEBUGGER_DATA}[5];"
 # gdb stops in the function, and reads the list of compiled kernels that the control process keeps in the descriptor.
@@ -42,6 +43,8 @@ def library_source(natives: dict[str, Native]) -> str:
         *_api_tables(),
         *(_entry(number, function) for number, function in enumerate(FUNCTIONS.values())),
         *(_private_stub(natives[name]) for name in natives if name.startswith("hsapy_")),
+        "int sigaction(int number, const struct sigaction *new, struct sigaction *old)",
+        f"{{ return {_symbol('interpose_sigaction')}(number, (void *)new, old); }}",
         f'char exported_names[] = "{" ".join(names)}";',
         f"void *exported_addresses[] = {{{', '.join(_symbol(name) if name in helpers else name for name in names)}}};",
         f"const int64_t exported_count = {len(names)};",

@@ -40,6 +40,12 @@ def _agent_name(name: str) -> str:
     metavar="SECONDS",
     help="After this long, say who waits for what, and stop the program and its children.",
 )
+@click.option(
+    "--dispatch-timeout",
+    type=click.FloatRange(0.001, 2**31),
+    metavar="SECONDS",
+    help="When one dispatch has run this long, say who waits for what, and fail its queue.",
+)
 @click.option("--check", is_flag=True, help="Look for bad accesses, races and divergent barriers in kernels.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Check with this order of waves.  [default: random]")
 @click.option(
@@ -54,6 +60,7 @@ def _agent_name(name: str) -> str:
 def command(
     agents: tuple[str, ...],
     timeout: float | None,
+    dispatch_timeout: float | None,
     check: bool,
     seed: int | None,
     suppress: str | None,
@@ -65,6 +72,8 @@ def command(
     """Run PROGRAM with hsapy as its HSA runtime."""
     if not os.path.exists(LIBRARY):
         raise click.ClickException(f"{LIBRARY} has not been built; install the package with pip")
+    if dispatch_timeout:
+        os.environ[settings.DISPATCH_TIMEOUT_VARIABLE] = f"{dispatch_timeout:f}"
     prepare(program[0], agents)
     checking = check or seed is not None or suppress or findings or settings.checking()
     run = functools.partial(_supervise, program, timeout)

@@ -98,7 +98,7 @@ def describe(failure: Failure) -> dict[str, Any]:
         report |= {"group": place.group, "work_item": place.work_item, "site": site_fields(place.site)}
         doubt = "" if place.exact else " or a later one of its wave"
         lines += [f"by work-item {place.work_item}{doubt}, in work-group {place.group}", *site_lines(place.site)]
-    if failure.cause == Cause.DEADLOCK:
+    if failure.cause == Cause.HANG:
         return report | {"message": report["cause"]}
     is_copy = failure.cause in _COPY_CAUSES
     lines.append("in an asynchronous copy" if is_copy else f"packet {failure.packet_id} of queue {failure.queue_id}")
@@ -107,7 +107,7 @@ def describe(failure: Failure) -> dict[str, Any]:
 
 def _cause(failure: Failure) -> str:
     packet = failure.packet
-    if failure.cause == Cause.DEADLOCK:
+    if failure.cause == Cause.HANG:
         return hangs.verdict
     if failure.cause == Cause.KERNEL and find_kernel(packet.kernel_object) and packet.kernel_object in load_errors:
         return load_errors[packet.kernel_object]

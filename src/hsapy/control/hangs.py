@@ -2,11 +2,12 @@
 
 import os
 
+from .. import settings
 from ..abi import wire
 from ..abi.hsa.packets import BarrierAndPacket
 from ..abi.hsa.signals import SignalCondition
 from ..abi.hsa.system import Status
-from ..abi.records import Waiter, WaiterKind
+from ..abi.records import Failure, Waiter, WaiterKind
 from .calls import serves_concurrently
 from .client import Client
 from .errors import tell_user
@@ -23,7 +24,7 @@ _PRIVATE_WAITS = (128, 137)  # FUTEX_WAIT and FUTEX_WAIT_BITSET, which only a th
 _FUTEX_CLOCK_REALTIME = 256
 
 _last_look: list[object] = []
-verdict = ""  # For the report of each queue that a deadlock stops.
+verdict = ""  # For the report of each queue that a hang stops.
 
 
 @serves_concurrently
@@ -58,6 +59,14 @@ def hsapy_judge_deadlock(client: Client, waiters: int, count: int) -> int:
 def hsapy_report_timeout(client: Client, waiters: int, count: int) -> None:
     lines = _describe(client.read_structs(Waiter, waiters, count)) or ["no packet, copy or wait is in progress"]
     tell_user("\n  ".join([f"timeout: process {client.syscall('getpid')} has not finished", *lines]))
+
+
+@serves_concurrently
+def hsapy_explain_overrun(client: Client, waiters: int, count: int, record: int) -> None:
+    global verdict
+    (failure,) = client.read_structs(Failure, record, 1)
+    headline = f"timeout: kernel {Locator(failure).kernel} has run for over {settings.dispatch_timeout():g} seconds"
+    verdict = "\n  ".join([headline, *_describe(client.read_structs(Waiter, waiters, count))])
 
 
 def _blocked_threads(client: Client, process: int, known: set[int]) -> list[list[str]] | None:

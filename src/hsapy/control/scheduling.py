@@ -1,6 +1,7 @@
 """What the native core asks, so that it can serve queues by itself."""
 
 from .. import settings
+from ..abi import wire
 from ..abi.hsa.system import Status
 from .agents import topology
 from .calls import serves
@@ -13,6 +14,8 @@ def hsapy_describe_system(client: Client) -> None:
     client.helper_later("core_set_workers", settings.threads(), settings.usable_cores())
     if deadline := settings.deadline():
         client.helper("core_watch_deadline", deadline)
+    if seconds := settings.dispatch_timeout():
+        client.helper("core_limit_dispatches", int(seconds * wire.TIMESTAMP_HZ))
     if settings.checking() and not client.helper("core_open_shadows", settings.seed()) & 0xFF:
         raise HsaError(Status.ERROR_OUT_OF_RESOURCES, "checks need 24 TiB of address space; is `ulimit -v` set?")
     if settings.trace_folder():

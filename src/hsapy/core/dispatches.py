@@ -49,6 +49,7 @@ class Dispatch(Struct):
     loading: Inline[Watch]
     number: u64
     began: int
+    watched_since: int  # Only under a time limit.
     event: TraceEvent  # Only while tracing.
     checked: Inline[CheckedDispatch]
 
@@ -120,6 +121,7 @@ def start_dispatch(queue: Queue, packet: KernelDispatchPacket, launch: Launch) -
     memset(dispatch.job, 0, sizeof(Job))
     memcpy(dispatch.packet, packet, sizeof(KernelDispatchPacket))
     memcpy(dispatch.launch, launch, sizeof(Launch))
+    dispatch.watched_since = 0
     dispatch.queue = queue
     dispatch.agent = queue.agent
     dispatch.variant = variant

@@ -1,20 +1,19 @@
 """Runs a kernel or a copy so that its bad address, or an interruption, returns to the worker."""
 
-from typing import Annotated, Final
+from typing import Final
 
 from ..abi.launch import Outcome
-from .c import NULL, SA_NODEFER, SA_ONSTACK, SA_RESTART, SA_SIGINFO, SEGV_ACCERR, SI_QUEUE, SIGBUS, SIGSEGV, Array
-from .c import Inline, JumpBuffer, Raw, SignalAction, SignalDetails, SignalStack, Struct, address, at, atomic_release
-from .c import blank, call, i32, memcpy, nth, pthread_getspecific, pthread_key_create, pthread_kill, pthread_self
-from .c import pthread_setspecific, raw, send_with_pointer, sigaction, sigaltstack, siglongjmp, sigsetjmp, sizeof, u32
-from .c import atomic_load, u64, usleep, word
+from .c import NULL, SEGV_ACCERR, SI_QUEUE, SIGBUS, SIGSEGV, Inline, JumpBuffer, Raw, SignalDetails, SignalStack, Struct
+from .c import address, at, atomic_load, atomic_release, blank, call, i32, pthread_getspecific, pthread_key_create
+from .c import pthread_self, pthread_setspecific, raw, send_with_pointer, sigaltstack, siglongjmp, sigsetjmp, u32, u64
+from .c import usleep, word
+from .host_handlers import hand_to_host, take_over
 from .memory import core_free, core_map
 
 
 FAULTED: Final = Outcome.TRAPPED + 1
 INTERRUPTED: Final = Outcome.TRAPPED + 2
 HANDLER_STACK_BYTES: Final = 65536
-DISPLACED_LIMIT: Final = 8
 MOVE_POLL_MICROSECONDS: Final = 100
 
 
@@ -28,19 +27,11 @@ class Guard(Struct):
     protected: bool
 
 
-class Displaced(Struct):
-    """The host's handlers for one POSIX signal, the latest last."""
-
-    count: int
-    actions: Annotated[Array[Inline[SignalAction]], DISPLACED_LIMIT]
-
-
 class Guards(Struct):
     key: u32
     phase_key: u32  # The `move_phase` at which a thread last tried a refused access again.
     has_keys: bool
     move_phase: u64  # Rises as each move starts and ends, so it is odd during one.
-    displaced: Annotated[Array[Inline[Displaced]], 2]
 
 
 guards = blank(Guards)
@@ -88,26 +79,8 @@ def interrupt(guard: Guard) -> None:
 
 
 def install_handlers() -> None:
-    """Test frameworks put their own in place of ours at any time, so this is repeated."""
-    install_handler(SIGSEGV)
-    install_handler(SIGBUS)
-
-
-def install_handler(number: i32) -> None:
-    theirs = blank(SignalAction)
-    sigaction(number, NULL, theirs)
-    if raw(theirs.sa_sigaction) == raw(on_fault):
-        return
-    displaced = nth(guards.displaced, number == SIGBUS)
-    count = displaced.count
-    if count == DISPLACED_LIMIT or (count and nth(displaced.actions, count - 1).sa_sigaction == theirs.sa_sigaction):
-        count -= 1
-    memcpy(nth(displaced.actions, count), theirs, sizeof(SignalAction))
-    displaced.count = count + 1
-    ours = blank(SignalAction)
-    ours.sa_sigaction = raw(on_fault)
-    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART
-    sigaction(number, ours, NULL)
+    take_over(SIGSEGV, raw(on_fault))
+    take_over(SIGBUS, raw(on_fault))
 
 
 def on_fault(number: i32, details: SignalDetails, _: Raw) -> None:
@@ -141,15 +114,3 @@ def escape(guard: Guard, outcome: u32) -> None:
     guard.exposed = 0
     guard.outcome = outcome
     siglongjmp(guard.escape, 1)
-
-
-def hand_to_host(number: i32, will_recur: bool) -> None:
-    """Put the host's handler back. Calling it instead would loop, since many pass a signal on to the one before."""
-    displaced = nth(guards.displaced, number == SIGBUS)
-    action = blank(SignalAction)
-    if displaced.count:
-        displaced.count -= 1
-        memcpy(action, nth(displaced.actions, displaced.count), sizeof(SignalAction))
-    sigaction(number, action, NULL)
-    if not will_recur:
-        pthread_kill(pthread_self(), number)

@@ -6,8 +6,8 @@ from ..abi.hsa.packets import KernelDispatchPacket
 from ..abi.hsa.system import Status
 from ..abi.records import Cause, Failure, Waiter, WaiterKind
 from .bridge import ask
-from .c import NULL, Array, Inline, Raw, Struct, SYS_gettid, abort, address, at, atomic_swap, blank, free, memcpy, nth
-from .c import raw, sizeof, syscall, u32, u64, word
+from .c import NULL, Array, Inline, Struct, SYS_gettid, abort, address, at, atomic_swap, blank, free, memcpy, nth
+from .c import sizeof, syscall, u32, u64, word
 from .copy_engines import Copy, copies
 from .dispatches import Dispatch, kernel_clock, locate_task, name_dispatch
 from .failures import fail
@@ -16,7 +16,7 @@ from .lists import Link, List, append
 from .memory import core_allocate, slab_slot
 from .queue_state import Queue, is_queue, packet_at, queues
 from .tasks import Task
-from .threads import SECOND, core_timestamp, name_thread, sleep_for, start_thread
+from .threads import SECOND, core_timestamp
 from .watches import Watch, lock, unlock
 from .workers import Worker, workers
 
@@ -78,7 +78,7 @@ def look_for_deadlock() -> None:
 
 def end_deadlock() -> None:
     failure = blank(Failure)
-    failure.cause = Cause.DEADLOCK
+    failure.cause = Cause.HANG
     failure.status = Status.ERROR_EXCEPTION
     told = False
     lock()
@@ -91,21 +91,6 @@ def end_deadlock() -> None:
     if not told:
         ask(b"hsapy_report_failure", word(failure), 0, 0)
         abort()
-
-
-def core_watch_deadline(deadline: u64) -> None:
-    start_thread(await_deadline, raw(deadline))
-
-
-def await_deadline(deadline: Raw) -> Raw:
-    name_thread(b"hsapy-deadline")
-    while word(core_timestamp()) < word(deadline):
-        sleep_for(word(deadline) - core_timestamp())
-    survey = take_survey()
-    if survey:
-        ask(b"hsapy_report_timeout", word(survey.waiters), survey.count, 0)
-    abort()
-    return NULL
 
 
 def take_survey() -> Survey:

@@ -62,12 +62,13 @@ class _Worker:
             self.socket, far = _socket.socketpair()
             undo.callback(self.socket.close)
             finish.callback(far.close)
-            self.output = os.memfd_create("compiler-output")
+            self.output, printed = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)  # It is read only if the worker dies.
             undo.callback(os.close, self.output)
+            finish.callback(os.close, printed)
             # A copy above CHANNEL, so that putting one descriptor in its place cannot close the other.
             channel = fcntl.fcntl(far.fileno(), fcntl.F_DUPFD_CLOEXEC, CHANNEL + 1)
             finish.callback(os.close, channel)
-            moves = ((self.output, 1), (self.output, 2), (channel, CHANNEL))
+            moves = ((printed, 1), (printed, 2), (channel, CHANNEL))
             self.pid = os.posix_spawn(
                 sys.executable,
                 [sys.executable, "-I", "-S", "-c", _START, *sys.path],
@@ -97,8 +98,8 @@ class _Worker:
         end = os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
         assert end is not None
         how = "ended with status" if end.si_code == os.CLD_EXITED else "was killed by signal"
-        start = max(os.fstat(self.output).st_size - _LAST_WORDS_BYTES, 0)
-        words = os.pread(self.output, _LAST_WORDS_BYTES, start).decode(errors="replace").strip()
+        with open(self.output, "rb", buffering=0, closefd=False) as output:
+            words = (output.read() or b"")[-_LAST_WORDS_BYTES:].decode(errors="replace").strip()
         return f"{how} {end.si_status}" + (f": {words}" if words else "")
 
     def close(self) -> None:

@@ -5,12 +5,12 @@ import struct
 
 from ..abi import wire
 from .client import Client
-from .linux import AT_FDCWD, F_DUPFD_CLOEXEC, MAP_PRIVATE, PROT_READ, STAT
+from .linux import AT_FDCWD, F_DUPFD_CLOEXEC, MAP_PRIVATE, MFD_CLOEXEC, PROT_READ, STAT
 
 
 def create(client: Client, size: int) -> int:
     """A file in memory, whose pages cost nothing until they are touched."""
-    descriptor = client.syscall("memfd_create", client.stage(b"hsapy\0"), os.MFD_CLOEXEC)
+    descriptor = client.syscall("memfd_create", client.stage(b"hsapy\0"), MFD_CLOEXEC)
     client.syscall("ftruncate", descriptor, size)
     return descriptor
 

@@ -25,6 +25,8 @@ _NUMBERS = {  # On x86-64, and in the generic table of later architectures.
 }
 SYSCALLS = {name: numbers[os.uname().machine != "x86_64"] for name, numbers in _NUMBERS.items()}
 
+MFD_CLOEXEC = 1
+
 PROT_NONE = 0
 PROT_READ = 1
 PROT_WRITE = 2

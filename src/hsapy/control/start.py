@@ -11,7 +11,10 @@ if __name__ == "__main__":
     from hsapy.abi import wire
 
     os.set_inheritable(wire.ROOT, False)
-    os.closerange(wire.ROOT + 1, 2**31 - 1)
+    # A Python that was built for an old libc, as conda's are, closes a range one number at a time.
+    for inherited in map(int, os.listdir("/proc/self/fd")):
+        if inherited > wire.ROOT:
+            os.closerange(inherited, inherited + 1)  # The listing's own is closed already.
 
     from hsapy.control import server
 

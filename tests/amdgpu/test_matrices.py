@@ -27,14 +27,14 @@ def to_registers(by_lane, type_name):
     return np.ascontiguousarray(by_lane.astype(TYPES[type_name])).view("u4").T
 
 
-def run_product(engine, machine, name, operands, modifiers=""):
+def run_product(engine, machine, name, operands, modifiers="", before=""):
     """C (or the index of a sparse A) is last. D starts as the operand before an index."""
     inputs, lines, texts, row = np.concatenate(operands), [], [], 1
     for registers, first in zip(operands, (60, 70, RESULT, 80), strict=False):
         lines += (f"v_mov_b32 v{first + index}, v{row + index}" for index in range(len(registers)))
         texts.append(f"v[{first}:{first + len(registers) - 1}]")
         row += len(registers)
-    lines.append(f"{name} {texts[2]}, {texts[0]}, {texts[1]}, {texts[-1]} {modifiers}")
+    lines.append(f"{before}; {name} {texts[2]}, {texts[0]}, {texts[1]}, {texts[-1]} {modifiers}")
     return run_pieces(engine, machine, [("; ".join(lines), len(operands[2]))], inputs)[0]
 
 
@@ -58,6 +58,32 @@ def test_wmma(engine, machine, name):
     factors = [to_registers(np.tile(matrix, (copies, 1)), element_type) for matrix in (a, b.T)]
     modifiers = "neg_lo:[1,1,0]" if total_type == "i32" else "op_sel:[0,0,1]" * ("16" in total_type)
     assert np.array_equal(run_product(engine, machine, name, [*factors, tile(c)], modifiers), tile(a @ b + c))
+
+
+def wmma_factors(a, b, type_name):
+    return [to_registers(np.tile(matrix, (2, 1)), type_name) for matrix in (a, b.T)]
+
+
+def wmma_totals(matrix, type_name):
+    return to_registers(matrix.reshape(-1, 32).T, type_name)
+
+
+def test_wmma_negates_and_ignores_exec(engine):
+    a, b, c = (small(seed, 16, 16) for seed in range(3))
+    operands, signs = [*wmma_factors(a, b, "f16"), wmma_totals(c, "f32")], np.array([-1, 1] * 8)
+    modifiers, before = "neg_lo:[1,0,1] neg_hi:[0,0,1]", "s_mov_b32 exec_lo, 0x0f0f"
+    got = run_product(engine, RDNA, "v_wmma_f32_16x16x16_f16", operands, modifiers, before)
+    assert np.array_equal(got.view("f4"), wmma_totals((a * signs) @ b - abs(c), "f32").view("f4"))
+
+
+@pytest.mark.parametrize("clamp", ["", "clamp"])
+def test_wmma_of_the_largest_integers(engine, clamp):
+    generator = np.random.default_rng(0)
+    a, b = generator.choice([0, 255], (16, 16)), generator.choice([-128, 127], (16, 16))
+    c = generator.choice([-(2**31), 12345, 2**31 - 1], (16, 16))
+    operands = [*wmma_factors(a, b, "iu8"), wmma_totals(c, "i32")]
+    got = run_product(engine, RDNA, "v_wmma_i32_16x16x16_iu8", operands, f"neg_lo:[0,1,0] {clamp}")
+    assert np.array_equal(got, wmma_totals((a @ b + c).clip(-(2**31), 2**31 - 1) if clamp else a @ b + c, "i32"))
 
 
 class Layout:
@@ -112,13 +138,22 @@ def test_mfma(engine, machine, name):
     assert np.array_equal(run_product(engine, machine, name, operands), layout.totals(product(a, b, c)))
 
 
-def test_mfma_broadcasts(engine):
+@pytest.mark.parametrize(
+    ("modifiers", "a_blocks", "b_blocks"),
+    [
+        ("cbsz:1 abid:1 blgp:3", [1, 1, 3, 3], [1, 2, 3, 0]),
+        ("cbsz:2 abid:2 blgp:1", [2, 2, 2, 2], [0, 1, 0, 1]),
+        ("cbsz:1 blgp:2", [0, 0, 2, 2], [2, 3, 2, 3]),
+        ("blgp:6", [0, 1, 2, 3], [2, 2, 2, 2]),
+    ],
+)
+def test_mfma_broadcasts(engine, modifiers, a_blocks, b_blocks):
     name = "v_mfma_f32_16x16x1f32"
     layout = Layout(name)
     a, b, c = layout.operands()
     operands = [*map(layout.factor, (a, b), layout.types), layout.totals(c)]
-    got = run_product(engine, CDNA2, name, operands, "cbsz:1 abid:1 blgp:3")
-    assert np.array_equal(got, layout.totals(product(a[[1, 1, 3, 3]], b[[1, 2, 3, 0]], c)))
+    got = run_product(engine, CDNA2, name, operands, modifiers)
+    assert np.array_equal(got, layout.totals(product(a[a_blocks], b[b_blocks], c)))
 
 
 @pytest.mark.parametrize("name", [name for name in opcodes_of(CDNA3) if "smfmac" in name])

@@ -9,7 +9,8 @@ Each is a *tile*: an array of values, each an array of lanes. Those of A and B h
 import itertools
 
 from hsapy.compiler.cpu.host import Cpu
-from hsapy.compiler.ir.matrices import Product
+from hsapy.compiler.ir.matrices import BIAS, Product
+from hsapy.compiler.ir.numbers import to_float
 from hsapy.compiler.ir.operation import Types
 from hsapy.compiler.section import Section
 
@@ -54,7 +55,7 @@ def _total_index(product: Product, block: int, row: int) -> int:
 def _write_band(code: Section, product: Product, rows: int, table: str) -> None:
     """Every band has its elements at the same distances from its first ones, which the table gives."""
     element, vector = (Types(product.bits, product.bits, lanes).float for lanes in (0, product.size))
-    single = f"<1 x {element}>"
+    single, words = f"<1 x {element}>", f"<{product.size} x i32>"
 
     def at(pointer: str, index: int | str) -> str:
         return code.let(f"getelementptr {element}, ptr {pointer}, i32 {index}")
@@ -64,7 +65,8 @@ def _write_band(code: Section, product: Product, rows: int, table: str) -> None:
 
     a, b, c, d = start("%a", 0), start("%b", 1), start("%c", 2), start("%d", 2)
     places = [_total_index(product, 0, row) for row in range(rows)]
-    sums = [code.load(vector, at(c, place)) for place in places]
+    bias = f"splat (float {to_float(BIAS, 32)})"
+    sums = [bias if product.integral else code.load(vector, at(c, place)) for place in places]
     for k in range(product.depth):
         value, lane = product.factor_place(0, k)
         first = value * product.factor_lanes + lane
@@ -73,4 +75,8 @@ def _write_band(code: Section, product: Product, rows: int, table: str) -> None:
             x = code.shuffle(single, code.load(single, at(a, first + row)), [0] * product.size)
             sums[row] = code.let(f"call {vector} @llvm.fma({vector} {x}, {vector} {y}, {vector} {total})")
     for place, total in zip(places, sums, strict=True):
-        code.store(vector, total, at(d, place))
+        if product.integral:
+            gain = code.let(f"sub {words} {code.let(f'bitcast {vector} {total} to {words}')}, splat (i32 {BIAS})")
+            code.store(words, code.let(f"add {words} {gain}, {code.load(words, at(c, place))}"), at(d, place))
+        else:
+            code.store(vector, total, at(d, place))

@@ -2,12 +2,17 @@
 
 from typing import NamedTuple
 
+BIAS = 0x4B40_0000  # 1.5 * 2**23 as an f32. Within 2**22 of it, adding 1 to a float adds 1 to its bits.
+
 
 class Product(NamedTuple):
     """D = A B + C for `blocks` separate matrices, of floats. A is `size` by `depth`, and B `depth` by `size`.
 
     The operands are `factors` values of A, as many of B, and `totals` of C. Each element of D starts as that of C,
     and takes one fused multiply-add for each k, in order.
+
+    If it is `integral`, C and D are integers. Each sum then starts at `BIAS`, and what its bits have gained is added
+    to C. That is exact for whole factors whose sums stay within 2**22, and far quicker than integer arithmetic.
     """
 
     bits: int
@@ -17,9 +22,11 @@ class Product(NamedTuple):
     depth: int
     factors: int  # Consecutive elements of a row of A, or a column of B, that one lane holds.
     run: int  # Consecutive rows of C and D that are in consecutive values.
+    integral: bool
 
     def __str__(self) -> str:
-        return f"f{self.bits}_{self.size}x{self.size}x{self.depth}_{self.blocks}b_by{self.factors}_wave{self.lanes}"
+        total = f"{'i' if self.integral else 'f'}{self.bits}"
+        return f"{total}_{self.size}x{self.size}x{self.depth}_{self.blocks}b_by{self.factors}_wave{self.lanes}"
 
     @property
     def totals(self) -> int:
@@ -45,22 +52,24 @@ class Product(NamedTuple):
         return value, (block * sharing + row // self.run) * self.size
 
 
-def filling_product(bits: int, size: int, blocks: int, factors: int) -> Product:
+def filling_product(bits: int, size: int, blocks: int, factors: int, *, integral: bool = False) -> Product:
     """One whose factors fill a wave of 64."""
-    return Product(bits, 64, size, blocks, 64 * factors // (size * blocks), factors, 4 if bits == 32 else 1)
+    return Product(bits, 64, size, blocks, 64 * factors // (size * blocks), factors, 4 if bits == 32 else 1, integral)
 
 
-def repeating_product(lanes: int) -> Product:
+def repeating_product(lanes: int, *, integral: bool = False) -> Product:
     """The one whose factors are in 16 lanes."""
-    return Product(32, lanes, 16, 1, 16, 16, 1)
+    return Product(32, lanes, 16, 1, 16, 16, 1, integral)
 
 
 PRODUCTS = {
     str(product): product
     for product in (
-        *map(repeating_product, (32, 64)),
+        *(repeating_product(lanes, integral=integral) for lanes in (32, 64) for integral in (False, True)),
         *(filling_product(32, size, 1, factors) for size in (16, 32) for factors in (1, 2, 4, 8, 16)),
         *(filling_product(32, size, 64 // size, factors) for size in (4, 16, 32) for factors in (1, 2, 4)),
+        *(filling_product(32, size, 1, factors, integral=True) for size in (16, 32) for factors in (4, 8, 16)),
+        *(filling_product(32, size, 64 // size, 4, integral=True) for size in (4, 16, 32)),
         filling_product(64, 16, 1, 1),
         filling_product(64, 4, 4, 1),
     )

@@ -40,7 +40,8 @@ def _emit(kernel: Kernel, shape: Shape) -> tuple[str, int, int]:
         promote(kernel, Flow(kernel))
         remove_dead(kernel)
     else:
-        expand_products(kernel)
+        if kernel.wave_size == WARP:
+            expand_products(kernel)
         kernel = optimise(kernel, shape)
     together = lanes_communicate(kernel)
     if together and kernel.wave_size != WARP:

@@ -19,6 +19,7 @@ from hsapy.compiler.passes.rules.choices import CHOICES
 from hsapy.compiler.passes.rules.floats import FLOATS
 from hsapy.compiler.passes.rules.masks import MASKS
 from hsapy.compiler.passes.rules.pairs import PAIRS
+from hsapy.compiler.passes.rules.shuffles import SHUFFLES
 from hsapy.compiler.passes.rules.sums import SUMS
 from hsapy.compiler.passes.schedule import delay_barriers, delay_loads
 from hsapy.compiler.passes.uniformity import mark_uniform, separate_steps
@@ -26,7 +27,7 @@ from hsapy.compiler.passes.unroll import unroll
 from hsapy.compiler.passes.variables import promote
 
 # Reordering sums hides the halves of a 64-bit one, so it comes last.
-_RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS)
+_RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS, SHUFFLES)
 _ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS)
 
 _DEEPEST_UNROLLING = 3

@@ -9,8 +9,7 @@ from functools import reduce
 from hsapy.compiler.amdgpu.isa.instruction import VGPR, Instruction
 from hsapy.compiler.amdgpu.isa.matrices import shape_of, type_bits
 from hsapy.compiler.amdgpu.semantics import eight_bit
-from hsapy.compiler.amdgpu.semantics.matrices import integer_products, small_integers
-from hsapy.compiler.amdgpu.semantics.packed import widen
+from hsapy.compiler.amdgpu.semantics.packed import small_integers, widen
 from hsapy.compiler.amdgpu.semantics.registry import handles_family
 from hsapy.compiler.amdgpu.semantics.vector import with_sign
 from hsapy.compiler.amdgpu.wave import Wave
@@ -87,10 +86,10 @@ def _product(w: Wave, instruction: Instruction) -> None:
     a = _broadcast(w, a, shape.size, block_bits, chosen_block) if block_bits and shape.blocks > 1 else a
     b = _rearranged(w, b, pattern) if pattern else b
 
-    product = filling_product(type_bits(shape.total_type), shape.size, shape.blocks, shape.factors)
-    if shape.total_type == "i32":
-        d = [w.add(*pair) for pair in zip(integer_products(w, product, a, b), c, strict=True)]
-    elif shape.total_type == "f64" and shape.blocks > 1:
+    product = filling_product(
+        type_bits(shape.total_type), shape.size, shape.blocks, shape.factors, integral=shape.total_type == "i32"
+    )
+    if shape.total_type == "f64" and shape.blocks > 1:
         d = _blocks_for_rows(w, w.product(product, a, b, _blocks_for_rows(w, c)))
     else:
         d = w.product(product, a, b, c)

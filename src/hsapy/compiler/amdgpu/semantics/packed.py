@@ -84,6 +84,11 @@ def _float_dot(w: Wave, a: Value, b: Value, total: Value) -> Value:
     return total if result == "f32" else shorten(w, total, result)
 
 
+def small_integers(w: Wave, word: Value, width: int, signed: bool) -> list[Value]:
+    """The elements as f32, as a matrix product takes them."""
+    return [w.to_float(w.field(word, offset, width, signed=signed), 32, signed=True) for offset in range(0, 32, width)]
+
+
 def _integer_products(w: Wave, a: Value, b: Value, width: int, signs: int) -> Value:
     """The sum of the products of the elements. Bits 0 and 1 of `signs` say whether `a` and `b` are signed."""
     pairs = (

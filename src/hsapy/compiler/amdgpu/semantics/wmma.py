@@ -6,9 +6,7 @@ of each register hold one row.
 
 from hsapy.compiler.amdgpu.isa.instruction import VGPR, Instruction
 from hsapy.compiler.amdgpu.isa.signatures import name_types, registers
-from hsapy.compiler.amdgpu.semantics.integer import clamping_add
-from hsapy.compiler.amdgpu.semantics.matrices import integer_products, small_integers
-from hsapy.compiler.amdgpu.semantics.packed import shorten, widen
+from hsapy.compiler.amdgpu.semantics.packed import shorten, small_integers, widen
 from hsapy.compiler.amdgpu.semantics.registry import handles
 from hsapy.compiler.amdgpu.semantics.vector import with_sign
 from hsapy.compiler.amdgpu.wave import Wave
@@ -28,24 +26,29 @@ def _elements(w: Wave, instruction: Instruction, index: int, type_name: str) -> 
     ]
 
 
+def _addend(w: Wave, instruction: Instruction, item: int, type_name: str, high: int) -> Value:
+    """A lane's element of C, in 32 bits."""
+    source = instruction.sources[2]
+    word = w.whole_vector(source + item) if source >= VGPR else w.read(source, type_name)
+    if type_name == "i32":
+        return word
+    value = word if type_name == "f32" else widen(w, w.half(word, high and source >= VGPR), type_name)
+    return with_sign(w, value, instruction.neg_hi >> 2, instruction.neg >> 2)
+
+
 @handles("v_wmma_{f32,f16}_16x16x16_f16 v_wmma_{f32,bf16}_16x16x16_bf16 v_wmma_i32_16x16x16_iu{4,8}")
 def _product(w: Wave, instruction: Instruction) -> None:
     total_type, element_type = name_types(instruction.opcode.meaning)
-    product, source, high = repeating_product(w.lane_count), instruction.sources[2], instruction.op_sel >> 2 & 1
+    product, high = repeating_product(w.lane_count, integral=total_type == "i32"), instruction.op_sel >> 2 & 1
     a, b = (_elements(w, instruction, index, element_type) for index in (0, 1))
-    c = [
-        w.whole_vector(source + item) if source >= VGPR else w.read(source, total_type)
-        for item in range(product.totals)
-    ]
-    if total_type == "i32":
-        d = [clamping_add(w, *pair) for pair in zip(integer_products(w, product, a, b), c, strict=True)]
+    c = [_addend(w, instruction, item, total_type, high) for item in range(product.totals)]
+    if product.integral and instruction.clamp:
+        d = list(map(w.sadd_sat, w.product(product, a, b, [w.constant(32, 0)] * product.totals), c))
     else:
-        if total_type != "f32":
-            c = [widen(w, w.half(word, high and source >= VGPR), total_type) for word in c]
-        d = w.product(product, a, b, [with_sign(w, x, instruction.neg_hi >> 2, instruction.neg >> 2) for x in c])
+        d = w.product(product, a, b, c)
     for register, total in enumerate(d, instruction.destination):
         if total_type in ("f16", "bf16"):
-            w.whole_vector(register)  # The other half stays, in every lane.
-            w.set_whole_vector(register, w.with_half(register, high, shorten(w, total, total_type)))
+            kept, new = w.half(w.whole_vector(register), not high), shorten(w, total, total_type)
+            w.set_whole_vector(register, w.pack(kept, new) if high else w.pack(new, kept))
         else:
             w.set_whole_vector(register, total)

@@ -7,7 +7,9 @@ that several products share is written once.
 from hsapy.compiler.cpu import products
 from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
-from hsapy.compiler.cpu.optimised.tiles.lowering import PUT, TAKE, Spot, lower_products
+from hsapy.compiler.cpu.optimised.machines import MACHINES
+from hsapy.compiler.cpu.optimised.tiles.conversions import Conversion
+from hsapy.compiler.cpu.optimised.tiles.lowering import CONVERT, PUT, TAKE, Spot, Tile, lower_products
 from hsapy.compiler.cpu.optimised.tiles.placing import ALIGNMENT, place_tiles
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
@@ -25,12 +27,15 @@ class Tiles:
             copies = lower_products(kernel)
             self.frame_end, self._stack_bytes = place_tiles(kernel, copies, suspending, frame_start)
         self._products: dict[Product, None] = {}
+        self._conversions: dict[Conversion, str] = {}
 
     def slots(self) -> list[str]:
         return [f"%tiles = alloca [{self._stack_bytes} x i8], align {ALIGNMENT}"] * bool(self._stack_bytes)
 
     def routines(self, cpu: Cpu, attributes: str) -> list[str]:
-        return [products.define(product, cpu, attributes) for product in self._products]
+        width = MACHINES[cpu].vector_words
+        conversions = [conversion.define(name, width, attributes) for conversion, name in self._conversions.items()]
+        return conversions + [products.define(product, cpu, attributes) for product in self._products]
 
     def write(self, values: Values, value: Value) -> None:
         """An operation of the kind "tile"."""
@@ -41,11 +46,18 @@ class Tiles:
             (word,), lanes = value.args, value.attribute.tile.lanes
             kept = code.shuffle(values.vector_type(word.bits), values.vector(code, word), range(lanes))
             code.store(f"<{lanes} x i{word.bits}>", kept, _pointer(code, value.attribute))
+        elif value.operation is CONVERT:
+            conversion, *tiles = value.attribute
+            _call(code, self._conversions.setdefault(conversion, f"@convert{len(self._conversions)}"), tiles)
         else:
             product, *tiles = value.attribute
             self._products[product] = None
-            pointers = ", ".join(f"ptr {_pointer(code, Spot(tile, 0))}" for tile in tiles)
-            code.do(f"call void {products.routine_name(product)}({pointers})")
+            _call(code, products.routine_name(product), tiles)
+
+
+def _call(code: Section, routine: str, tiles: list[Tile]) -> None:
+    pointers = ", ".join(f"ptr {_pointer(code, Spot(tile, 0))}" for tile in tiles)
+    code.do(f"call void {routine}({pointers})")
 
 
 def _pointer(code: Section, spot: Spot) -> str:

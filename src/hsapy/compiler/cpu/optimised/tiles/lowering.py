@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hsapy.compiler.cpu.optimised.tiles.conversions import Conversion, find_conversion
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.matrices import Product
@@ -13,6 +14,7 @@ from hsapy.compiler.passes.editing import incoming, rename_predecessor
 
 PUT = Operation("put", "tile", 1, "Writes the operand at the attribute, a Spot.")
 TAKE = Operation("take", "tile", 0, "What is at the attribute, a Spot.", uniformity="never")
+CONVERT = Operation("convert", "tile", 0, "The attribute is an Unpacking.")
 MULTIPLY = Operation("multiply", "tile", 0, "The attribute is a Multiplication.")
 
 Words = tuple[Value, ...]
@@ -34,6 +36,12 @@ class Tile:
 class Spot(NamedTuple):
     tile: Tile
     item: int
+
+
+class Unpacking(NamedTuple):
+    conversion: Conversion
+    source: Tile
+    target: Tile
 
 
 class Multiplication(NamedTuple):
@@ -66,6 +74,7 @@ class _Lowering:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.home = {value: block for block in kernel.blocks for value in (*block.phis, *block.values)}
+        self.order = {value: number for number, value in enumerate(self.home)}
         self.spots: dict[Value, Spot] = {}  # Of the values that exist only in a tile: parts, and phis.
         self.phi_tiles: dict[Words, Tile] = {}
         self.gathered: dict[tuple[Words, int], Tile] = {}  # Tiles of ordinary values, by those and their lanes.
@@ -133,10 +142,17 @@ class _Lowering:
             return tile
         if (words, lanes) not in self.gathered:
             tile = self.gathered[words, lanes] = Tile(len(words), lanes, words[0].bits)
-            for item, word in enumerate(words):
-                self.puts[word if word in self.home else None].append(
-                    _new(PUT, 0, (word,), Spot(tile, item), word.site)
+            if all(word in self.home for word in words) and (found := find_conversion(words, lanes)):
+                unpacking, last = (
+                    Unpacking(found[0], self._tile(found[1], lanes), tile),
+                    max(words, key=self.order.__getitem__),
                 )
+                self.puts[last].append(_new(CONVERT, 0, (), unpacking, last.site))
+            else:
+                for item, word in enumerate(words):
+                    self.puts[word if word in self.home else None].append(
+                        _new(PUT, 0, (word,), Spot(tile, item), word.site)
+                    )
         return self.gathered[words, lanes]
 
     def _enter(self, block: Block) -> list[Copy]:

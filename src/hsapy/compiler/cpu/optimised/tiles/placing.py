@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hsapy.compiler.cpu.optimised.tiles.lowering import MULTIPLY, PUT, TAKE, Copy, Tile
+from hsapy.compiler.cpu.optimised.tiles.lowering import CONVERT, MULTIPLY, PUT, TAKE, Copy, Tile
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir.order import postorder
 
@@ -112,5 +112,7 @@ class _Lifetimes:
         if value.operation is MULTIPLY:
             _, a, b, c, d = value.attribute
             yield from ((a, False), (b, False), (d, True), (c, False))  # Only C can be overwritten as it is read.
+        elif value.operation is CONVERT:
+            yield from ((value.attribute.source, False), (value.attribute.target, True))
         elif value.operation in (PUT, TAKE):
             yield value.attribute.tile, value in self._firsts

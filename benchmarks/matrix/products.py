@@ -22,7 +22,9 @@ def checked_launches(n):
         program = hsapy.load(Path(__file__).parent / f"{file}.cl", agent)
         for name, (tile, waves) in KERNELS.items():
             c, items = zeros((n, n)), waves * lanes
-            launch = partial(program[name], a, b, c, np.int32(n), grid=(n // tile * items, n // tile), group=(items, 1), agent=agent)
+            launch = partial(
+                program[name], a, b, c, np.int32(n), grid=(n // tile * items, n // tile), group=(items, 1), agent=agent
+            )
             launch()
             np.testing.assert_array_equal(c, expected)
             yield f"{file}, {name}", launch

@@ -21,7 +21,7 @@ def run(option, tier):
 
 
 def test_checks_find_nothing():
-    assert run("--check", "quick") == ""
+    assert run("--check", "quick").endswith("hsapy: found nothing\n")
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimised"])

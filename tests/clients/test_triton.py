@@ -1,4 +1,4 @@
-"""Triton's kernels against NumPy, through Triton's own compiler and AMD's HIP. TRITON_PATH is a folder that holds Triton."""
+"""Triton's kernels against NumPy, through Triton's own compiler and AMD's HIP. TRITON_PATH names its folder."""
 
 import os
 import sys

@@ -34,6 +34,14 @@ def test_copies_and_fills_touch_just_their_bytes(bench, size):
     assert filled[-1] == 0
 
 
+@pytest.mark.parametrize(("to", "source"), [(0, 0), (1, 0), (37, 6)])
+def test_a_copy_that_bypasses_the_caches_needs_no_alignment(hsa, to, source):
+    size = 2**24 + 77
+    data, result = np.random.default_rng(0).integers(1, 256, size + 64, "u1"), np.zeros(size + 64, "u1")
+    hsa.memory_copy(result.ctypes.data + to, data.ctypes.data + source, size)
+    assert np.array_equal(result[to : to + size], data[source : source + size]) and np.count_nonzero(result) == size
+
+
 def test_a_large_copy_may_overlap_itself(hsa):
     data = noise(3 * 2**20)
     expected = data[:-100].copy()

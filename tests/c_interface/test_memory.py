@@ -237,6 +237,19 @@ def test_locks_nest(hsa):
         hsa.amd_memory_lock_to_pool(pointer, 10, 0, 0, hsa.pools(hsa.gpu)[0], 0, OUT)
 
 
+def test_an_unlock_takes_the_latest_lock_at_its_address(hsa):
+    buffer = ctypes.create_string_buffer(100)
+    pointer, pool = ctypes.addressof(buffer), hsa.pools(hsa.host)[0]
+    for offset, size in ((0, 10), (0, 50), (20, 80), (0, 100)):
+        assert hsa.amd_memory_lock_to_pool(pointer + offset, size, 0, 0, pool, 0, OUT) == pointer + offset
+    hsa.amd_memory_unlock(pointer + 20)
+    hsa.amd_memory_unlock(pointer)
+    assert (pointer_info(hsa, pointer).sizeInBytes, pointer_info(hsa, pointer + 50).type) == (50, PointerType.UNKNOWN)
+    assert agents_with_access(hsa, pointer) == {hsa.host, hsa.gpu}
+    with fails(Status.ERROR):
+        hsa.amd_memory_lock_to_pool(PAGE, 100, 0, 0, pool, 0, OUT)
+
+
 def test_registration(hsa):
     buffer = ctypes.create_string_buffer(100)
     hsa.memory_register(buffer, 100)

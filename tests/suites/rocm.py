@@ -103,7 +103,7 @@ def execute(case, environment, timeout):
     """Gives the exit status, or None if the time ran out, and the output."""
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        child = subprocess.Popen(case.command, cwd=case.folder, env=environment, start_new_session=True, **streams)
+        child = subprocess.Popen(case.command, cwd=case.folder, env=environment, process_group=0, **streams)
         try:
             status = child.wait(timeout)
         except subprocess.TimeoutExpired:

@@ -39,13 +39,13 @@ class PointerRange(Struct, c="hsapy_pointer_range_t"):
 
 
 class Pages(Struct, c="hsapy_pages_t"):
-    """A block that the core has taken from a pool."""
+    """A block that the core has taken from a pool, or a range that it has locked."""
 
     start: u64
     size: u64
     pool: u64
     guests: u64  # A bit for the node of each agent that was given access.
-    slot: u64  # What `core_return_pages` takes.
+    slot: u64  # What `core_return_pages` takes; 0 for a lock.
     mapping_start: u64  # Of the arena that holds it, or of the block with its guards.
     mapping_bytes: u64
     status: u64  # Unless this is success, there is no block.

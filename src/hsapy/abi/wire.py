@@ -48,4 +48,6 @@ READ = 2  # The core sends the `arguments[0]` bytes at address `target`.
 CALL = 3  # The core calls function `target` with the arguments, and sends the 8 bytes of the result register.
 CALL_QUIETLY = 4  # The same, but nothing is sent.
 
+PASS_ON = 2**32  # From a function of the core in place of a status: the control process is to answer this call.
+
 TIMESTAMP_HZ = 1_000_000_000  # The system timestamp is CLOCK_MONOTONIC, and every agent's clock is the same.

@@ -5,6 +5,7 @@ from ..abi.c_types import Type
 from ..abi.hsa.system import Status
 from ..abi.interface import FUNCTIONS
 from ..abi.model import Function
+from ..abi.wire import PASS_ON
 from .translate import Native
 
 # `sigaction` is in neither list, and so has no version. Only such a symbol can stand in for libc's.
@@ -64,11 +65,11 @@ def _symbol(native_name: str) -> str:
 
 def _stub(function: Function, native: Native | None) -> str:
     words = _words(function)
-    if native:
-        call = _native_call(native, words)
-    else:
-        call = f'{_symbol("request")}("{function.name}", (uint64_t[]){{{", ".join(words) or "0"}}}, {len(words)})'
+    request = f'{_symbol("request")}("{function.name}", (uint64_t[]){{{", ".join(words) or "0"}}}, {len(words)})'
+    call = _native_call(native, words) if native else request
     statements = [f"return {call};" if function.result.size else f"{call};"]
+    if native and function.result is Status.ctype:
+        statements = [f"uint64_t status = {call};", f"return status == {PASS_ON} ? {request} : status;"]
     if function.result is Status.ctype and function.name != "hsa_init":
         statements.insert(0, f"if (!{_symbol('is_initialised')}()) return {Status.ERROR_NOT_INITIALIZED};")
     return f"static {_signature(function, 'direct_')} {{ {' '.join(statements)} }}"

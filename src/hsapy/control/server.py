@@ -47,6 +47,8 @@ _SHORTCUTS = {
     "_code_object_reader_": "code.executables",
     "_kernel": "kernels",
     "_memory_": "memory.pools",
+    "_pointer": "memory.pointers",
+    "_adopt_": "memory.pointers",
     "_region": "memory.pools",
     "_extension_": "extensions",
 }

@@ -6,7 +6,7 @@ from typing import Annotated, Final
 from ..abi.amd.agents import AmdAgentInfo
 from ..abi.hsa.system import Status
 from ..abi.records import Topic
-from .answers import recall_or_ask
+from .answers import recall_answer
 from .c import NULL, Array, Inline, Struct, blank, nth, u32, u64, word
 from .jobs import Job
 from .tasks import reclaim_scratch
@@ -100,7 +100,7 @@ def hsa_amd_agent_set_async_scratch_limit(handle: u64, limit: u64) -> u32:
     return Status.SUCCESS
 
 
-def hsa_agent_get_info(handle: u64, attribute: u32, value: Array[u64]) -> u32:
+def hsa_agent_get_info(handle: u64, attribute: u32, value: Array[u64]) -> u64:
     agent = find_agent(handle)
     if agent and value and attribute == AmdAgentInfo.SCRATCH_LIMIT_MAX:
         value[0] = SCRATCH_LIMIT_MOST if agent.compute_units else 0
@@ -109,5 +109,5 @@ def hsa_agent_get_info(handle: u64, attribute: u32, value: Array[u64]) -> u32:
     elif agent and value and attribute == AmdAgentInfo.MEMORY_AVAIL:
         value[0] = agent.memory - min(agent.memory_used, agent.memory)
     else:
-        return recall_or_ask(Topic.AGENT, b"hsa_agent_get_info", handle, attribute, word(value))
+        return recall_answer(Topic.AGENT, handle, attribute, word(value))
     return Status.SUCCESS

@@ -4,7 +4,7 @@ from typing import Annotated, Final
 
 from ..abi.hsa.system import Status
 from ..abi.records import Answer, AnswerTable, Topic
-from .bridge import ask
+from ..abi.wire import PASS_ON
 from .c import NULL, Array, Inline, Raw, Struct, array_at, at, blank, free, memcpy, raw, sizeof, u32, u64, word
 from .helpers import core_visit, write_safely
 from .memory import core_allocate, round_up
@@ -22,19 +22,19 @@ class Remembered(Struct):
 remembered = blank(Remembered)
 
 
-def hsa_executable_symbol_get_info(symbol: u64, attribute: u32, value: u64) -> u32:
-    return recall_or_ask(Topic.SYMBOL, b"hsa_executable_symbol_get_info", symbol, attribute, value)
+def hsa_executable_symbol_get_info(symbol: u64, attribute: u32, value: u64) -> u64:
+    return recall_answer(Topic.SYMBOL, symbol, attribute, value)
 
 
-def hsa_amd_memory_pool_get_info(pool: u64, attribute: u32, value: u64) -> u32:
-    return recall_or_ask(Topic.POOL, b"hsa_amd_memory_pool_get_info", pool, attribute, value)
+def hsa_amd_memory_pool_get_info(pool: u64, attribute: u32, value: u64) -> u64:
+    return recall_answer(Topic.POOL, pool, attribute, value)
 
 
-def hsa_region_get_info(region: u64, attribute: u32, value: u64) -> u32:
-    return recall_or_ask(Topic.REGION, b"hsa_region_get_info", region, attribute, value)
+def hsa_region_get_info(region: u64, attribute: u32, value: u64) -> u64:
+    return recall_answer(Topic.REGION, region, attribute, value)
 
 
-def hsa_executable_iterate_symbols(executable: u64, callback: u64, data: u64) -> u32:
+def hsa_executable_iterate_symbols(executable: u64, callback: u64, data: u64) -> u64:
     acquire(remembered.lock)
     table = find_table(Topic.LISTING, executable)
     answer = find_answer(table, 0) if table and callback else NULL
@@ -44,13 +44,13 @@ def hsa_executable_iterate_symbols(executable: u64, callback: u64, data: u64) ->
         memcpy(handles, content_of(answer), size)
     release(remembered.lock)
     if not handles:
-        return ask(b"hsa_executable_iterate_symbols", executable, callback, data)
+        return PASS_ON
     status = core_visit(callback, data, handles, size // 8, 1, executable, 0)
     free(handles)
     return status
 
 
-def recall_or_ask(topic: u32, name: bytes, handle: u64, attribute: u32, value: u64) -> u32:
+def recall_answer(topic: u32, handle: u64, attribute: u32, value: u64) -> u64:
     acquire(remembered.lock)
     table = find_table(topic, handle)
     answer = find_answer(table, attribute) if table else NULL
@@ -58,7 +58,7 @@ def recall_or_ask(topic: u32, name: bytes, handle: u64, attribute: u32, value: u
     release(remembered.lock)
     if table and not answer:
         return Status.ERROR_INVALID_ARGUMENT
-    return Status.SUCCESS if given and value else ask(name, handle, attribute, value)
+    return Status.SUCCESS if given and value else PASS_ON
 
 
 def find_table(topic: u32, handle: u64) -> AnswerTable:

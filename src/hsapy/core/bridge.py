@@ -28,7 +28,7 @@ class Request(Struct):
 
 
 class Arguments(Struct):
-    words: Annotated[Array[u64], 4]
+    words: Annotated[Array[u64], 3]
 
 
 class Order(Struct):
@@ -84,8 +84,8 @@ def request(name: bytes, arguments: Array[u64], count: int) -> u64:
 
 def hand_over_recent() -> None:
     arguments = blank(Arguments)
-    gather(arguments, word(recent.blocks), recent.count, 0, 0)
-    if recent.count and not send_change(b"hsapy_adopt_allocations", arguments.words, 2):
+    gather(arguments, word(recent.blocks), recent.count, 0)
+    if recent.count and not send_change(b"hsapy_adopt_blocks", arguments.words, 2):
         recent.count = 0
 
 
@@ -119,25 +119,20 @@ def send_request(name: bytes, arguments: Array[u64], count: int) -> u64:
 
 
 def ask(name: bytes, first: u64, second: u64, third: u64) -> u64:
-    return ask_four(name, first, second, third, 0)
-
-
-def ask_four(name: bytes, first: u64, second: u64, third: u64, fourth: u64) -> u64:
     arguments = blank(Arguments)
-    return request(name, gather(arguments, first, second, third, fourth), 4)
+    return request(name, gather(arguments, first, second, third), 3)
 
 
 def ask_aside(name: bytes, first: u64, second: u64, third: u64) -> u64:
     """For a request that neither changes what is allocated nor has to know of recent allocations."""
     arguments = blank(Arguments)
-    return send_request(name, gather(arguments, first, second, third, 0), 3)
+    return send_request(name, gather(arguments, first, second, third), 3)
 
 
-def gather(arguments: Arguments, first: u64, second: u64, third: u64, fourth: u64) -> Array[u64]:
+def gather(arguments: Arguments, first: u64, second: u64, third: u64) -> Array[u64]:
     arguments.words[0] = first
     arguments.words[1] = second
     arguments.words[2] = third
-    arguments.words[3] = fourth
     return arguments.words
 
 

@@ -11,13 +11,13 @@ from ..abi.records import Cause, Failure
 from ..abi.trace import TraceEvent
 from .agents import AGENT_LIMIT
 from .c import NULL, Array, Inline, Raw, Struct, address, array_at, at, atomic_swap, blank, free, memcpy, memmove, nth
-from .c import raw, sizeof, u32, u64, wmemset, word
+from .c import end_streaming, raw, sizeof, stream_16_bytes, u32, u64, wmemset, word
 from .cuda_copies import await_gpu_moves, needs_gpu, start_gpu_move
 from .failures import fail, note_fault
 from .guards import run_guarded
 from .jobs import Job, cancel_job
 from .lists import Link, List, append, unlink
-from .memory import core_allocate
+from .memory import CACHE_LINE, core_allocate, round_up
 from .queue_state import outwait_jobs
 from .shadows import note_written, shadows
 from .signals import Signal, drop_signal, hold_signal
@@ -30,6 +30,7 @@ from .workers import has_worker, submit, workers
 
 ENGINE_LIMIT: Final = 4 * AGENT_LIMIT
 PIECE_BYTES: Final = 2**16
+STREAMED_BYTES: Final = 2**24  # So much would not stay in the caches anyway.
 BYTES_PER_TICK: Final = 8  # A guess, from which it is decided whether a second worker is worth waking.
 
 
@@ -85,6 +86,29 @@ def choose_mover(transfer: Transfer) -> None:
     transfer.on_gpu = needs_gpu(transfer.to.start) or needs_gpu(transfer.source.start)
 
 
+def overlaps_itself(transfer: Transfer) -> bool:
+    distance: u64 = max(transfer.to.start, transfer.source.start) - min(transfer.to.start, transfer.source.start)
+    return transfer.source.start != 0 and distance < bytes_of(transfer)
+
+
+def is_streamed(transfer: Transfer) -> bool:
+    """`memmove` does this for large sizes, but sees only one piece at a time."""
+    return transfer.row_bytes >= STREAMED_BYTES and not overlaps_itself(transfer)
+
+
+def stream_bytes(to: u64, source: u64, size: u64) -> None:
+    done: u64 = min(size, round_up(to, CACHE_LINE) - to)
+    memcpy(raw(to), raw(source), done)
+    while size - done >= CACHE_LINE:
+        stream_16_bytes(raw(to + done), raw(source + done))
+        stream_16_bytes(raw(to + done + 16), raw(source + done + 16))
+        stream_16_bytes(raw(to + done + 32), raw(source + done + 32))
+        stream_16_bytes(raw(to + done + 48), raw(source + done + 48))
+        done += CACHE_LINE
+    memcpy(raw(to + done), raw(source + done), size - done)
+    end_streaming()
+
+
 def move_bytes(transfer: Transfer, first: u64, end: u64) -> u32:
     """They are numbered through all the rows. Gives the error of a GPU's driver, or 0."""
     error: u32 = 0
@@ -96,6 +120,8 @@ def move_bytes(transfer: Transfer, first: u64, end: u64) -> u32:
         source: Raw = place_of(transfer.source, transfer, row, column) if transfer.source.start else NULL
         if transfer.on_gpu:
             error = start_gpu_move(word(to), word(source), size, transfer.pattern)
+        elif source and is_streamed(transfer):
+            stream_bytes(word(to), word(source), size)
         elif source:
             memmove(to, source, size)
         else:
@@ -142,14 +168,13 @@ def start_copy(transfer: Transfer, engine: List, agent: u64, count: int, signals
 
 def set_up_copy_job(job: Job, transfer: Transfer) -> None:
     size = bytes_of(transfer)
-    distance: u64 = max(transfer.to.start, transfer.source.start) - min(transfer.to.start, transfer.source.start)
-    overlaps = transfer.source.start != 0 and distance < size
+    is_one_piece: bool = overlaps_itself(transfer) or (transfer.on_gpu and size != 0)
     job.run = run_copy
     job.on_chunk = note_copy_chunk
     job.on_end = end_copy
     job.priority = QueuePriority.NORMAL
     job.width = workers.limit
-    job.total = 1 if overlaps or (transfer.on_gpu and size) else (size + PIECE_BYTES - 1) // PIECE_BYTES
+    job.total = 1 if is_one_piece else (size + PIECE_BYTES - 1) // PIECE_BYTES
     job.expected_time = size // BYTES_PER_TICK
 
 

@@ -30,12 +30,17 @@
 #ifdef __x86_64__
 #define cpu_relax() __builtin_ia32_pause()
 #define prefetch(place) __asm__("prefetchw %0" ::"m"(*(char *)(place)))
+#define stream_16_bytes(to, source) __asm__ volatile("movups %1, %%xmm0; movntps %%xmm0, %0" \
+    : "=m"(*(char(*)[16])(to)) : "m"(*(char(*)[16])(source)) : "xmm0")
+#define end_streaming() __builtin_ia32_sfence()
 #define read_float_state() __builtin_ia32_stmxcsr()
 #define write_float_state(state) __builtin_ia32_ldmxcsr(state)
 #define is_default_float_state(state) ((state) >> 6 == 0x7E)
 #else
 #define cpu_relax() __asm__ volatile("yield")
 #define prefetch(place) __builtin_prefetch(place, 1)
+#define stream_16_bytes(to, source) __builtin_memcpy(to, source, 16)
+#define end_streaming() ((void)0)
 #define read_float_state() ({ uint64_t state; __asm__ volatile("mrs %0, fpcr" : "=r"(state)); state; })
 #define write_float_state(state) ((void)(state))
 #define is_default_float_state(state) ((state) == 0)

@@ -6,12 +6,15 @@ a worker tens. A wait with a limit cannot do this, since a work-group may run fo
 
 from typing import Final
 
+from ..abi.hsa.packets import PacketHeader, PacketType
 from .c import NULL, SIG_SETMASK, SIGBUS, SIGSEGV, Inline, SignalSet, Struct, ThreadAttributes, address, at, blank
 from .c import is_default_float_state, nth, pthread_attr_destroy, pthread_attr_getstack, pthread_getattr_np
 from .c import pthread_self, pthread_sigmask, raw, read_float_state, sigismember, sizeof, u64, word, write_float_state
+from .dispatches import Dispatch, run_dispatch
 from .guards import guard_this_thread, this_guard
 from .jobs import PRIORITIES, Job, backlog, claim_task, is_brief, ready_jobs
 from .memory import core_allocate
+from .queue_state import Queue, packet_at, type_of_packet
 from .seats import note_waiter
 from .signals import Signal
 from .threads import NEVER
@@ -62,15 +65,29 @@ def job_that_completes(signal: Signal) -> Job:
     for priority in range(PRIORITIES):
         link = nth(backlog.ready, priority).first
         for _ in range(min(nth(backlog.ready, priority).length, GUEST_SEARCH_LIMIT)):
-            if at(Job, link.member).completion == signal:
+            if leads_to(at(Job, link.member), signal):
                 return at(Job, link.member)
             link = link.after
     return NULL
 
 
+def leads_to(job: Job, signal: Signal) -> bool:
+    """HIP gives its dispatches no signal, and waits for a packet behind them."""
+    if job.completion == signal:
+        return True
+    queue: Queue = at(Dispatch, job).queue if job.run == run_dispatch else NULL
+    for offset in range(GUEST_SEARCH_LIMIT if queue else 0):
+        packet = packet_at(queue, queue.next_packet + offset)
+        if type_of_packet(packet) == PacketType.INVALID:
+            break
+        if at(Signal, packet.completion_signal) == signal:
+            return packet.header >> PacketHeader.BARRIER & 1 != 0
+    return False
+
+
 def is_briefly_busy_with(signal: Signal) -> bool:
     worker = at(Worker, workers.busy.last.member) if workers.busy.last else NULL
-    return worker != NULL and worker.brief and worker.job.completion == signal
+    return worker != NULL and worker.brief and leads_to(worker.job, signal)
 
 
 def note_guest() -> None:

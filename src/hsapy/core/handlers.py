@@ -7,7 +7,8 @@ from .lists import Link, List, append, take, unlink
 from .memory import core_allocate
 from .signals import Signal, drop_signal, hold_signal, is_signal
 from .threads import NEVER, name_thread, sleep_while, start_thread
-from .watches import Watch, aim, lock, pause_unlocked, run_due_actions, start_watch, stop_watch, unlock, wake
+from .watches import Watch, aim, lock, pause_unlocked, run_due_actions, start_watch, stop_watch, unlock
+from .workers import wake_by_proxy
 
 
 class Handler(Struct):
@@ -69,7 +70,7 @@ def schedule_handler(handler: Handler) -> None:
 def call_for_handler(watch: Watch) -> None:
     append(handlers.called_for, at(Handler, watch.owner).link, watch.owner)
     if not handlers.woken:
-        wake(address(handlers.woken))
+        wake_by_proxy(address(handlers.woken))
 
 
 def call_handlers(_: Raw) -> Raw:

@@ -3,11 +3,12 @@
 from typing import Final
 
 from ..abi.hsa.system import Status, SystemInfo
+from ..abi.wire import PASS_ON
 from .agents import agents
 from .answers import Remembered, core_forget_answers, remembered
 from .bridge import ask, bridge, drop_bridge
 from .c import Array, Inline, Struct, address, atomic_add, atomic_cas, atomic_load, blank, memset, pthread_atfork, raw
-from .c import sizeof, u32, u64, word
+from .c import sizeof, u32, u64
 from .copy_engines import Copies, cancel_all_copies, copies
 from .cuda_progress import forget_gpu
 from .dispatches import spare_dispatches
@@ -162,8 +163,8 @@ def after_fork_in_child() -> None:
     memset(event_handlers, 0, sizeof(EventHandlers))
 
 
-def hsa_system_get_info(attribute: u32, value: Array[u64]) -> u32:
+def hsa_system_get_info(attribute: u32, value: Array[u64]) -> u64:
     if attribute != SystemInfo.TIMESTAMP or not value:
-        return ask(b"hsa_system_get_info", attribute, word(value), 0)
+        return PASS_ON
     value[0] = core_timestamp()
     return Status.SUCCESS

@@ -5,7 +5,8 @@ from typing import Annotated, Final
 from ..abi.amd.pools import PointerInfo, PointerType
 from ..abi.hsa.system import Status
 from ..abi.records import PointerRange
-from .bridge import ask_aside, ask_four, bridge
+from ..abi.wire import PASS_ON
+from .bridge import ask_aside, bridge, hand_over_recent
 from .c import NULL, Array, Inline, Struct, address, atomic_load, blank, field, memcpy, nth, sizeof, u32, u64, word
 from .pools import find_pool
 from .recent import find_recent, recent
@@ -25,7 +26,7 @@ class KnownPointers(Struct):
 known_pointers = blank(KnownPointers)
 
 
-def hsa_amd_pointer_info(pointer: u64, info: PointerInfo, allocate: u64, count: u64, accessible: u64) -> u32:
+def hsa_amd_pointer_info(pointer: u64, info: PointerInfo, allocate: u64, count: u64, accessible: u64) -> u64:
     if not pointer or not info or not info.size:
         return Status.ERROR_INVALID_ARGUMENT
     found = blank(PointerRange)
@@ -38,7 +39,7 @@ def hsa_amd_pointer_info(pointer: u64, info: PointerInfo, allocate: u64, count: 
     found.info.size = min(info.size, sizeof(PointerInfo))
     memcpy(info, found.info, found.info.size)
     if allocate and count and accessible:
-        return ask_four(b"hsapy_list_pointer_agents", pointer, allocate, count, accessible)
+        return PASS_ON  # For the list of agents.
     return Status.SUCCESS
 
 
@@ -65,7 +66,9 @@ def remember_pointers(found: PointerRange, changes: int) -> None:
 
 def describe_recent(pointer: u64, info: PointerInfo) -> bool:
     acquire(recent.lock)
-    pages = find_recent(pointer)
+    if find_recent(pointer, True):
+        hand_over_recent()
+    pages = find_recent(pointer, False)
     if pages:
         pool = find_pool(pages.pool)
         info.type = field(PointerType.HSA)

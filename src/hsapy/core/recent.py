@@ -1,4 +1,4 @@
-"""The allocations that the core has made by itself, and that the control process has yet to hear of.
+"""The allocations and locks that the core has made by itself, and that the control process has yet to hear of.
 
 It adopts them all before it answers any call that may concern memory. So it always sees the whole truth, and a block
 that is freed sooner costs it nothing.
@@ -7,7 +7,7 @@ that is freed sooner costs it nothing.
 from typing import Annotated, Final
 
 from ..abi.records import Pages
-from .c import NULL, Array, Inline, Struct, blank, memmove, nth, sizeof, u64
+from .c import NULL, Array, Inline, Struct, blank, memmove, nth, raw, sizeof, u64, word
 from .threads import Lock
 
 
@@ -23,10 +23,11 @@ class Recent(Struct):
 recent = blank(Recent)
 
 
-def find_recent(pointer: u64) -> Pages:
+def find_recent(pointer: u64, is_lock: bool) -> Pages:
+    """The latest, since locks may overlap."""
     for index in range(recent.count - 1, -1, -1):
         pages = nth(recent.blocks, index)
-        if pointer - pages.start < pages.size:
+        if pointer - pages.start < pages.size and (pages.slot == 0) == is_lock:
             return pages
     return NULL
 
@@ -41,4 +42,4 @@ def add_recent(pages: Pages) -> bool:
 
 def remove_recent(pages: Pages) -> None:
     recent.count -= 1
-    memmove(pages, nth(recent.blocks, recent.count), sizeof(Pages))
+    memmove(pages, raw(word(pages) + sizeof(Pages)), word(nth(recent.blocks, recent.count)) - word(pages))

@@ -54,6 +54,7 @@ class Workers(Struct):
     busy: Inline[List]  # Guests too, which are counted nowhere else.
     had_guest: bool  # Since a worker last began to spin.
     aloof: bool  # The spinning worker expects a guest to take the next packet, and keeps off its cache lines.
+    errand: Array[u32]  # A futex that a spinning worker is to wake.
     news: Inline[Bulletin]  # Changes when there is work for those that spin.
     crowded: Inline[Bulletin]  # Whether the workers leave no core to spin on.
 
@@ -87,6 +88,16 @@ def call_workers(wanted: int) -> None:
     while workers.free < wanted and (rouse(at(Worker, take(workers.sleepers.last))) or start_worker()):
         workers.free += 1
         note_crowding()
+
+
+def wake_by_proxy(futex: Array[u32]) -> None:
+    """The system call takes microseconds, which a spinning worker has to spare."""
+    if workers.spinning and not workers.errand:
+        atomic_release(futex, 1)
+        workers.errand = futex
+        call_workers(0)
+    else:
+        wake(futex)
 
 
 def rouse(worker: Worker) -> bool:
@@ -263,6 +274,9 @@ def spin(worker: Worker, deadline: int) -> None:
         if relax(turn) and (others_work or core_timestamp() >= deadline):
             break
     attend(worker)
+    if workers.errand:
+        wake(workers.errand)
+        workers.errand = NULL
     workers.spinning -= 1
     workers.aloof = False
 

@@ -4,8 +4,8 @@ from ... import settings
 from ...abi.amd.pools import PointerType
 from ...abi.hsa.system import Status
 from ...abi.records import Pages
-from ..agents.topology import Agent, Pool, agents, real_gpu
-from ..calls import on_shut_down, serves
+from ..agents.topology import Agent, Pool, real_gpu
+from ..calls import on_shut_down
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import MAP_ANONYMOUS, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, PAGE, READ_WRITE, round_up
@@ -92,15 +92,6 @@ def map_zeros(client: Client, size: int, protection: int = READ_WRITE, at: int =
     return client.syscall("mmap", at, size, protection, flags, -1, 0)
 
 
-@serves
-def hsapy_adopt_allocations(client: Client, blocks: int, count: int) -> None:
-    """Take over those that the core has made by itself."""
-    for pages in client.read_structs(Pages, blocks, count):
-        allocation = _allocation_of(pages)
-        allocation.guests = tuple(agent for agent in agents() if pages.guests >> agent.node & 1)
-        TABLE.add(allocation)
-
-
 def allocate(client: Client, pool: Pool, size: int, alignment: int = PAGE) -> Allocation:
     allocation = _take_from_gpu(client, pool, size) if pool.is_real else _take(client, pool, size, alignment)
     TABLE.add(allocation)
@@ -119,10 +110,10 @@ def _take(client: Client, pool: Pool, size: int, alignment: int) -> Allocation:
     client.helper_later("core_take_from_pool", pool.handle, size, alignment, client.scratch)
     [pages] = client.read_structs(Pages, client.scratch, 1)
     require(not pages.status, pages.status)
-    return _allocation_of(pages)
+    return allocation_of(pages)
 
 
-def _allocation_of(pages: Pages) -> Allocation:
+def allocation_of(pages: Pages) -> Allocation:
     return Allocation(pages.start, pages.size, Pool.find(pages.pool), Mapping(pages))
 
 

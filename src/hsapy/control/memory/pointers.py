@@ -2,13 +2,14 @@
 
 from ...abi.amd.pools import PointerInfo, PointerType
 from ...abi.hsa.system import AccessPermission, Status
+from ...abi.records import Pages
 from ..agents.topology import Agent, Pool, agents, host, real_gpu
 from ..answers import u32, u64
 from ..calls import Address, Signed, Size, on_shut_down, serves
 from ..client import Client
 from ..errors import HsaError, require
 from ..linux import MS_ASYNC, PAGE
-from .allocations import CHECKING, TABLE, Block, allocation_at
+from .allocations import CHECKING, TABLE, Block, allocation_at, allocation_of
 
 if CHECKING:
     from ...abi.checks import Shade
@@ -101,6 +102,18 @@ def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) 
 
 
 @serves
+def hsapy_adopt_blocks(client: Client, blocks: int, count: int) -> None:
+    """Take over the allocations and locks that the core has made by itself."""
+    for pages in client.read_structs(Pages, blocks, count):
+        block = allocation_of(pages) if pages.slot else Lock(pages.start, pages.size, Pool.find(pages.pool))
+        block.guests = tuple(agent for agent in agents() if pages.guests >> agent.node & 1)
+        if isinstance(block, Lock):
+            _locks.setdefault(block.start, []).append(block)
+        else:
+            TABLE.add(block)
+
+
+@serves
 def hsapy_describe_pointer(client: Client, pointer: int, result: int) -> None:
     """The core answers `hsa_amd_pointer_info` from this, for all of the range, until a call changes memory."""
     block = find_block(pointer)
@@ -112,7 +125,8 @@ def hsapy_describe_pointer(client: Client, pointer: int, result: int) -> None:
 
 
 @serves
-def hsapy_list_pointer_agents(client: Client, pointer: int, allocate: int, count: int, accessible: int) -> None:
+def hsa_amd_pointer_info(client: Client, pointer: int, info: int, allocate: int, count: int, accessible: int) -> None:
+    """The core has filled `info` in."""
     if block := find_block(pointer):
         handles = [agent.handle for agent in block.agents_with_access()]
         array = client.call(allocate, 8 * len(handles))

@@ -4,7 +4,6 @@ Whatever the bytes are, `read` either returns or raises one of `REFUSALS`.
 """
 
 import contextlib
-import io
 import re
 import tempfile
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amd_toolchain import compile_c, run_tool
+from click.testing import CliRunner
 
 from hsapy.cli import inspect
 from hsapy.compiler import pipeline
@@ -26,10 +26,9 @@ from hsapy.compiler.jobs import CompileError, Job
 from hsapy.control.code import amdgpu, hsail
 from hsapy.control.code.model import Kernel
 from hsapy.control.errors import HsaError
-from hsapy.tools.core_files import CoreFile, CoreFileError
 
 ROOT = Path(__file__).parents[1]
-REFUSALS = (CodeObjectError, CompileError, CoreFileError, HsaError, HsailError)
+REFUSALS = (CodeObjectError, CompileError, HsaError, HsailError)
 HEADER = "module &m:1:0:$full:$large:$default;\n"
 C_SOURCES = [
     "__attribute__((amdgpu_kernel)) void k(float *x, int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 3 + i; }",
@@ -71,10 +70,11 @@ def read_bundle(data):
 
 
 def read_core_file(data):
-    core = CoreFile(io.BytesIO(data))
-    list(inspect._summary(core))
-    for start, size in core.allocations()[:4]:
-        core.read(start, size)
+    with tempfile.NamedTemporaryFile() as file:  # A real one, which sets aside as much memory as it is asked to read.
+        Path(file.name).write_bytes(data)
+        for options in ([], ["--registers", "--group-memory"]):
+            if CliRunner().invoke(inspect.command, [file.name, *options], catch_exceptions=False).exit_code:
+                return
 
 
 def _compile_kernels(code):

@@ -3,12 +3,14 @@
 python -m benchmarks.finalizer [--kernels N]
 """
 
+import gc
 import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+from hsapy.compiler.collector import uncollected
 from hsapy.compiler.hsail.link.finalized import Finalized, Options
 from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.hsail.load import assemble, load_module
@@ -53,8 +55,11 @@ def front_end_seconds(steps):
     """To assemble, load, link and translate a kernel of five instructions a step."""
     body = "\n".join(STEP.format(4 * step) for step in range(steps))
     text = f"module &m:1:0:$full:$large:$default; prog kernel &k() {{ {body} ret; }};"
+    gc.collect()  # What the run before left.
     start = time.process_time()
     program = Program()
     program.add(load_module(assemble(text)))
-    translate_kernel(Finalized(program, Options("hsail", 64)), "&k")
-    return time.process_time() - start
+    finalized = Finalized(program, Options("hsail", 64))
+    with uncollected():  # As in a compile worker.
+        translate_kernel(finalized, "&k")
+        return time.process_time() - start

@@ -185,6 +185,8 @@ class _Translator:
             else:
                 callee = self.shared.setdefault(entry, new)
                 callee.callers[return_address] = self._continuation(body, return_address)
+                for mode in callee.exits:  # Or else `run` would take a round for each call in a row.
+                    self._block(callee.callers[return_address], return_address, mode)
             cases[address] = self._block(callee, address, w.mode)
         self._leave_for(jump, target, cases)
 

@@ -5,6 +5,7 @@ The parser and the writer are imported on demand: the finalizer needs neither, a
 
 from __future__ import annotations
 
+from hsapy.compiler.collector import uncollected
 from hsapy.compiler.hsail.brig.container import is_brig
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.model import Module
@@ -14,6 +15,7 @@ from hsapy.compiler.hsail.validate import validate
 _CONTEXT = 100  # characters shown on each side of the caret
 
 
+@uncollected()
 def assemble(source: str | bytes, filename: str = "<hsail>", *, with_lines: bool = False) -> bytes:
     """HSAIL text to bare BRIG."""
     from hsapy.compiler.hsail.brig.writer import write_module
@@ -21,6 +23,7 @@ def assemble(source: str | bytes, filename: str = "<hsail>", *, with_lines: bool
     return write_module(load_module(source, filename, with_lines=with_lines))
 
 
+@uncollected()
 def load_module(contents: str | bytes, filename: str = "<hsail>", *, with_lines: bool = False) -> Module:
     """`with_lines` gives text that has no `loc` directives its own lines, for reports."""
     if isinstance(contents, bytes) and is_brig(contents):

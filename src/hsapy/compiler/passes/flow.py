@@ -105,7 +105,8 @@ class Flow:
         while changed:
             changed = False
             for block in self.blocks[1:]:
-                common, *others = (known for known in self.predecessors[block] if known in parent)
+                # The latest first, so that `common` climbs a long chain of them once.
+                common, *others = (known for known in reversed(self.predecessors[block]) if known in parent)
                 for other in others:
                     while other is not common:
                         if number[other] > number[common]:

@@ -10,7 +10,7 @@ import sys
 
 import click
 
-USUAL = ("kernels", "matrix", "runtime", "finalizer", "python_launch")
+USUAL = ("kernels", "matrix", "runtime", "finalizer", "tiers", "python_launch")
 ON_REQUEST = ("hip", "emulator", "nvidia", "scaling")  # These need a tool or hardware that few machines have.
 
 

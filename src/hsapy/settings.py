@@ -12,7 +12,9 @@ SUPPRESSIONS_VARIABLE = "HSAPY_SUPPRESSIONS"
 
 TIERS = ("auto", "quick", "optimised")
 CGROUP_ROOT = "/sys/fs/cgroup"
-_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # Of cgroup versions 2 and 1.
+CGROUPS = "/proc/self/cgroup"
+_VERSION_1 = "cpu", ("cpu.cfs_quota_us", "cpu.cfs_period_us")  # Where control groups keep their quotas.
+_VERSION_2 = "", ("cpu.max",)
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 
@@ -43,16 +45,29 @@ def threads() -> int:
 
 
 def usable_cores() -> int:
-    """Those that the process may run on, but no more than its container's quota pays for."""
+    """Those that the process may run on, but no more than the quota of any control group that holds it pays for."""
     cores = len(os.sched_getaffinity(0))
-    for names in _QUOTA_FILES:
+    for paths in _quota_files():
         try:
-            quota, period = (int(word) for name in names for word in _words_in(f"{CGROUP_ROOT}/{name}"))
+            quota, period = (int(word) for path in paths for word in _words_in(path))
         except (OSError, ValueError):  # Where there is no quota, version 2 says "max", and version 1 says -1.
             continue
         if quota > 0:
-            return min(cores, -(-quota // period))
+            cores = min(cores, -(-quota // period))
     return cores
+
+
+def _quota_files() -> list[list[str]]:
+    """A container may see its own group as the root, whatever its path is said to be."""
+    found = []
+    for entry in _words_in(CGROUPS) if os.path.exists(CGROUPS) else ():
+        controllers, _, group = entry.partition(":")[2].partition(":")
+        if not controllers or "cpu" in controllers.split(","):
+            mount, names = _VERSION_1 if controllers else _VERSION_2
+            parts = group.rstrip("/").split("/")
+            places = ("/".join((mount, *parts[1:depth])) for depth in range(1, len(parts) + 1))
+            found += [[f"{CGROUP_ROOT}/{place}/{name}" for name in names] for place in places]
+    return found
 
 
 def tier() -> str:

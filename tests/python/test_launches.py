@@ -205,6 +205,19 @@ def test_a_failure_that_nobody_waited_for_is_raised_on_leaving():
         queue.barrier()
 
 
+def test_an_events_signal_is_its_own_for_good():
+    x, y, gate = np.ones(1), np.zeros(1), hsapy.Signal(1)
+    with hsapy.agent().queue() as queue:
+        early, late = (queue.launch(add, 1.0, x, y, grid=1) for _ in range(2))
+        seen_early = early.signal
+        late.wait()
+        blocked = [queue.launch(add, 1.0, x, y, grid=1, after=gate) for _ in range(3)]
+        assert (seen_early.value, late.signal.value, blocked[0].signal.value) == (0, 0, 1)
+        assert late.done and early.signal is seen_early
+        gate.value = 0
+    assert y[0] == 5
+
+
 def test_raw_packets():
     gates, finished = [hsapy.Signal(1), hsapy.Signal(1)], hsapy.Signal(1)
     with hsapy.agent().queue() as queue:

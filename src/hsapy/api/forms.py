@@ -1,6 +1,5 @@
 """What Python kernels and loaded kernels share: the shape of a launch, and calls that wait."""
 
-import ctypes
 import math
 import operator
 import struct
@@ -199,8 +198,7 @@ def _take_channel(agent: Agent) -> native.Channel:
             if channel.take():
                 return channel
         ring = _ChannelRing(agent)
-        launch, wait = (ctypes.cast(library.private(f"hsapy_{name}"), ctypes.c_void_p) for name in ("launch", "wait"))
-        functions = launch.value or 0, wait.value or 0
+        functions = library.address_of("hsapy_launch"), library.address_of("hsapy_wait")
         channel = native.Channel(ring, ring.handle, ring.signal.handle, functions, LONGEST_SLICE_NS)
         agent.channels.append(channel)
         return channel

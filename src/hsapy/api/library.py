@@ -32,7 +32,6 @@ _SCALARS: dict[str, Any] = {
 _VISITOR = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_uint64, ctypes.c_uint64)
 _PRIVATE = {  # The result, and then the parameters.
     "hsapy_launch": (ctypes.c_uint32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64),
-    "hsapy_wait": (ctypes.c_uint32, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64),
     "hsapy_cuda_synchronise": (ctypes.c_uint32,),
     "hsapy_queue_keep_report": (ctypes.c_uint32, ctypes.c_void_p),
     "hsapy_request": (ctypes.c_uint32, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_uint32),
@@ -74,6 +73,10 @@ def private(name: str) -> Any:
     entry.restype, *parameters = _PRIVATE[name]
     entry.argtypes = parameters
     return entry
+
+
+def address_of(name: str) -> int:
+    return ctypes.cast(_library()[name], ctypes.c_void_p).value or 0
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-from native_types cimport ArrayFields, Launch, Wait
+from native_types cimport ArrayFields, Launch, SignalWait, Wait
 
 cdef class Slot:
     cdef int kind, offset, size, dimensions
@@ -18,6 +18,11 @@ cdef class Channel:
     cdef Wait wait
     cpdef bint take(self) noexcept
     cdef object run(self, char *packet)
+
+cdef class Port:
+    cdef size_t queue
+    cdef Launch launch
+    cdef SignalWait signal_wait
 
 cdef class Watch:
     cdef object holder, name, value

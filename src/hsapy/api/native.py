@@ -16,9 +16,11 @@ from cython.cimports.native_types import (
     PyLong_AsLongLongAndOverflow,
     PyObject_CallNoArgs,
     Room,
+    SignalWait,
     Wait,
 )
 
+from hsapy.abi.hsa.signals import SignalCondition, WaitState
 from hsapy.api.agents import entered
 from hsapy.compiler.python import captures
 
@@ -36,6 +38,8 @@ KINDS = {"view": VIEW, "pointer": POINTER, "bits": BITS, "integer": INTEGER, "si
 PACKET_BYTES = cython.declare(cython.int, 64)
 KERNARG_WORD = cython.declare(cython.int, 5)
 SIGNAL_WORD = cython.declare(cython.int, 7)
+LESS_THAN = cython.declare(cython.int, SignalCondition.LT)
+BLOCKED = cython.declare(cython.int, WaitState.BLOCKED)
 STILL_RUNNING = cython.declare(cython.uint, 1)
 OBJECT_HEAD = cython.declare(cython.Py_ssize_t, object.__basicsize__)
 CONTIGUOUS = cython.declare(cython.int, 0x3)  # NumPy's flags for either order.
@@ -129,6 +133,36 @@ class Channel:
                 self.owner.release()  # The kernel must stop before its arguments go.
                 raise
         self.taken = False
+
+
+class Port:
+    """A queue, for packets that nobody waits for at once."""
+
+    def __init__(self, queue: int, launch: int, signal_wait: int) -> None:
+        self.queue = queue
+        self.launch = cython.cast(Launch, cython.cast(cython.size_t, launch))
+        self.signal_wait = cython.cast(SignalWait, cython.cast(cython.size_t, signal_wait))
+
+    def submit(self, packed: bytes, header: int, signal: int) -> None:
+        """With a `header`, it is a dispatch whose arguments follow it. They are used in place, aligned to 16."""
+        room, start = cython.declare(Room), cython.declare(cython.p_char, packed)
+        words = cython.cast(cython.p_ulonglong, room.bytes)
+        memcpy(room.bytes, start, PACKET_BYTES)
+        if header:
+            cython.cast(cython.p_ushort, room.bytes)[0] = header
+            words[KERNARG_WORD] = cython.cast(cython.size_t, start + PACKET_BYTES)
+        words[SIGNAL_WORD] = signal
+        with cython.nogil:
+            self.launch(self.queue, room.bytes, 0)
+
+    def has_completed(self, signal: int, wait_ns: int) -> bool:
+        handle, length = cython.declare(cython.size_t, signal), cython.declare(cython.ulonglong, wait_ns)
+        value = cython.declare(cython.longlong)
+        if not length:
+            return bool(self.signal_wait(handle, LESS_THAN, 1, 0, BLOCKED) < 1)
+        with cython.nogil:
+            value = self.signal_wait(handle, LESS_THAN, 1, length, BLOCKED)
+        return bool(value < 1)
 
 
 class Watch:

@@ -5,6 +5,7 @@ cdef extern from "Python.h":
 
 ctypedef unsigned int (*Launch)(size_t queue, const char *packet, unsigned long long wait_ns) noexcept nogil
 ctypedef unsigned int (*Wait)(size_t queue, size_t signal, unsigned long long wait_ns) noexcept nogil
+ctypedef long long (*SignalWait)(size_t signal, int condition, long long value, unsigned long long wait_ns, int hint) noexcept nogil
 
 # The start of NumPy's array object, which is part of NumPy's binary interface.
 cdef struct ArrayFields:

@@ -1,6 +1,5 @@
 """Queues, and the launches in flight on them."""
 
-import array
 import atexit
 import collections
 import struct
@@ -15,11 +14,14 @@ from hsapy.abi.model import Struct
 from hsapy.api import forms, library
 from hsapy.api.agents import Agent
 from hsapy.api.errors import KernelError
+from hsapy.api.forms import native
 from hsapy.api.rings import Ring, header
 from hsapy.api.signals import Signal, slices
 
 _PACKET = packets.KernelDispatchPacket
 _PACKET_BYTES = _PACKET.ctype.size
+_SIGNAL_OFFSET = _PACKET.fields["completion_signal"].offset
+_FIRST_WAIT_NS = 100_000
 _BARRIER_SIGNALS = packets.BarrierAndPacket.fields["dep_signal"].count
 _PACKET_TYPES: dict[type, int] = {
     packets.KernelDispatchPacket: PacketType.KERNEL_DISPATCH,
@@ -36,21 +38,47 @@ class Event:
 
     def __init__(self, queue: "Queue", name: str, keep: object, attachments: Sequence[forms.Attachment] = ()) -> None:
         self.name = name
-        self.signal = Signal()
         self._queue = queue
-        self._held = self.signal.hold()
         self._keep, self._attachments = keep, attachments
         self._needs: Sequence[Event] = ()
-        self._ended = False
+        self._ended = self._is_shared = False
         self._failure: BaseException | None = None
+        try:
+            self._signal, self._held = queue._spare_signals.pop()
+        except IndexError:
+            self._take_new_signal()
+
+    def _take_new_signal(self) -> None:
+        self._signal = Signal()
+        self._held = self._signal.hold()
+
+    def _share(self) -> library.Hold:
+        """Its signal, for good. One that nobody else has seen goes on to a later event once this has completed."""
+        with library.lock:
+            if not self._is_shared and self._ended and self._failure is None:
+                self._take_new_signal()
+            self._is_shared = True
+            return self._held
+
+    @property
+    def signal(self) -> Signal:
+        self._share()
+        return self._signal
 
     def _is_complete(self, wait_ns: int = 0) -> bool:
-        arguments = self._held.handle, abi.SignalCondition.LT, 1, wait_ns, abi.WaitState.BLOCKED
-        return bool(library.call(abi.hsa_signal_wait, *arguments) < 1)
+        return self._queue._port.has_completed(self._held.handle, wait_ns)
 
     def _end(self, failure: BaseException | None = None) -> None:
-        self._failure = forms.finish(self._attachments) or failure
+        self._failure = (self._attachments and forms.finish(self._attachments)) or failure
         self._ended, self._keep, self._attachments, self._needs = True, None, (), ()
+        if self._failure is None and not self._is_shared:
+            self._queue._spare_signals.append((self._signal, self._held))
+
+    def _retire_within(self, wait_ns: int) -> bool:
+        if not self._ended and self._is_complete(wait_ns):
+            with library.lock:
+                self._queue._retire(self)
+        return self._ended
 
     @property
     def done(self) -> bool:
@@ -62,11 +90,10 @@ class Event:
     def _await(self, timeout: float | None) -> None:
         if self._held.session is not library.session:
             raise ValueError("the event belongs to the parent process")
+        if self._retire_within(_FIRST_WAIT_NS if timeout is None else 0):
+            return
         for length in slices(timeout):
-            if not self._ended and self._is_complete(length):
-                with library.lock:
-                    self._queue._retire(self)
-            if self.done:
+            if self._retire_within(length) or self.done:
                 return
             if timeout is None:
                 library.private("hsapy_look_for_deadlock")()
@@ -95,20 +122,26 @@ class Queue:
             raise ValueError(f"the size must be a power of two from 64 to {2**17}, not {size}")
         self.agent, self.priority, self.size, self.ordered = agent, priority, size, ordered
         self._pending: collections.deque[Event] = collections.deque()
+        self._spare_signals: list[tuple[Signal, library.Hold]] = []
+        self._dispatch_header = header(PacketType.KERNEL_DISPATCH, ordered=ordered)
         self._unnoticed: BaseException | None = None
         self._ring: Ring | None = self._new_ring()
 
     def _new_ring(self) -> Ring:
         ring = Ring(self.agent, self.size)
         library.call(hsa_amd_queue_set_priority, ring.handle, self._priority)
+        self._port = native.Port(ring.handle, *map(library.address_of, ("hsapy_launch", "hsa_signal_wait_scacquire")))
         return ring
 
     @property
     def handle(self) -> int:
         """The `hsa_queue_t *`. It changes after a failure."""
+        return self._require_open().handle
+
+    def _require_open(self) -> Ring:
         if self._ring is None or self._ring.session is not library.session:
             raise ValueError("the queue is closed, or belongs to the parent process")
-        return self._ring.handle
+        return self._ring
 
     def launch(
         self,
@@ -126,13 +159,8 @@ class Queue:
         prepared = kernel.prepare_again(self.agent, arguments, grid, group, self.agent, options)
         if not prepared.packed:
             return self.barrier(gate)
-        packet = bytearray(prepared.packed[:_PACKET_BYTES])
-        kernarg = array.array("B", prepared.packed)  # Python aligns it to 16.
-        struct.pack_into("<H", packet, 0, header(PacketType.KERNEL_DISPATCH, ordered=self.ordered))
-        struct.pack_into(
-            "<Q", packet, _PACKET.fields["kernarg_address"].offset, kernarg.buffer_info()[0] + _PACKET_BYTES
-        )
-        return self._submit(packet, Event(self, prepared.name, (prepared.keep, kernarg), prepared.attachments), gate)
+        event = Event(self, prepared.name, prepared, prepared.attachments)
+        return self._submit(prepared.packed, event, gate, self._dispatch_header)
 
     def barrier(self, after: After = None, *, any_of: bool = False) -> Event:
         """Hold back later packets until all of `after` (or any one) is ready; with no `after`, all earlier packets."""
@@ -143,13 +171,13 @@ class Queue:
             raise ValueError(f"any_of takes one to {_BARRIER_SIGNALS} events or signals")
         for start in range(0, len(given) or 1, _BARRIER_SIGNALS):
             part = given[start : start + _BARRIER_SIGNALS]
-            held = [each._held if isinstance(each, Event) else each.hold() for each in part]
+            held = [each._share() if isinstance(each, Event) else each.hold() for each in part]
             kind = PacketType.BARRIER_OR if any_of else PacketType.BARRIER_AND
             packet = packets.BarrierAndPacket(
                 header=header(kind, ordered=self.ordered or not given), dep_signal=[each.handle for each in held]
             )
             needs = [each for each in part if isinstance(each, Event)]
-            event = self._submit(bytearray(bytes(packet)), Event(self, "a barrier", held), needs)
+            event = self._submit(bytes(packet), Event(self, "a barrier", held), needs)
         return event
 
     def submit(self, packet: Struct | bytes, *, keep: object = None) -> Event:
@@ -161,36 +189,36 @@ class Queue:
             struct.pack_into("<H", data, 0, header(_PACKET_TYPES[type(packet)], ordered=self.ordered))
         if data[PacketHeader.TYPE] == PacketType.INVALID:
             raise ValueError("a packet of the invalid type would block the queue for ever")
-        if not any(data[_PACKET.fields["completion_signal"].offset :]):
-            return self._submit(data, Event(self, "a packet", keep), ())
-        return self._submit(data, Event(self, "a packet", keep), (), own_signal=True)
+        return self._submit(bytes(data), Event(self, "a packet", keep), ())
 
-    def _submit(self, packet: bytearray, event: Event, needs: Sequence[Event], *, own_signal: bool = False) -> Event:
-        """With `own_signal`, the packet keeps the signal that it has, and a barrier after it carries the event's."""
-        launch, offset = library.private("hsapy_launch"), _PACKET.fields["completion_signal"].offset
+    def _submit(self, packet: bytes, event: Event, needs: Sequence[Event], dispatch_header: int = 0) -> Event:
         while True:
             with library.lock:
                 self._sweep()
                 if 2 * len(self._pending) < self.size:  # So the library never waits for a slot, deaf to Ctrl-C.
-                    queue = self.handle
-                    failures = [each._failure for each in needs if each._failure is not None]
-                    if failures:
-                        event._end(failures[0])
-                        return event
-                    if own_signal:
-                        library.call(abi.hsa_signal_subtract, struct.unpack_from("<Q", packet, offset)[0], 1)
-                        launch(queue, bytes(packet), 0)
-                        packet = bytearray(
-                            bytes(packets.BarrierAndPacket(header=header(PacketType.BARRIER_AND, ordered=True)))
-                        )
-                    struct.pack_into("<Q", packet, offset, event._held.handle)
+                    self._require_open()
+                    for each in needs:
+                        if each._failure is not None:
+                            event._end(each._failure)
+                            return event
+                    if not dispatch_header:
+                        packet = self._pass_own_signal(packet)
                     event._needs = needs
                     self._pending.append(event)
                     _busy.add(self)
-                    launch(queue, bytes(packet), 0)
+                    self._port.submit(packet, dispatch_header, event._held.handle)
                     return event
                 oldest = self._pending[0]
             oldest._await(None)
+
+    def _pass_own_signal(self, packet: bytes) -> bytes:
+        """Gives the packet that is to carry the event's signal: one that has its own goes first, before a barrier."""
+        own = int.from_bytes(packet[_SIGNAL_OFFSET:], "little")
+        if not own:
+            return packet
+        library.call(abi.hsa_signal_subtract, own, 1)  # Submitting adds 1.
+        self._port.submit(packet, 0, own)
+        return bytes(packets.BarrierAndPacket(header=header(PacketType.BARRIER_AND, ordered=True)))
 
     def _retire(self, event: Event) -> None:
         if not event._ended:

@@ -12,21 +12,10 @@ from pathlib import Path
 import pytest
 from dispatching import Bench, eventually, words
 from hsa_library import OUT, fails, in_child, out
+from processes import marked
 
 from hsapy.abi.hsa.system import Status, SystemInfo
 from hsapy.paths import LIBRARY
-
-
-def marked(mark):
-    """The processes that were started with this mark in their environment."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/environ"):
-        try:
-            if mark.encode() in path.read_bytes():
-                found.append(int(path.parent.name))
-        except OSError:
-            continue
-    return found
 
 
 def status_field(path, name):

@@ -16,11 +16,11 @@ from ._output import output_path, writing
 def command(file: Path, output: Path | None, with_lines: bool) -> None:
     """Assemble HSAIL text to BRIG."""
     output = output or file.with_suffix(".brig")
+    if output.exists() and output.samefile(file):
+        raise click.UsageError("The output would replace the input; name another with -o.")
     try:
-        if output.exists() and output.samefile(file):
-            raise click.UsageError("The output would replace the input; name another with -o.")
         brig = assemble(file.read_bytes(), click.format_filename(file), with_lines=with_lines)
-    except (HsailError, OSError) as error:
+    except HsailError as error:
         raise click.ClickException(str(error)) from None
     with writing(output, "wb") as written:
         written.write(brig)

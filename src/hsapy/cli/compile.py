@@ -47,9 +47,7 @@ def command(
                 click.echo(_for_gpu(kernel, emit, shape))
             else:
                 click.echo(_compiled(kernel, emit, shape, cpu or host_cpu()))
-    except (CompileError, OSError) as error:
-        if isinstance(error, BrokenPipeError):
-            raise  # click ends quietly.
+    except CompileError as error:
         raise click.ClickException(str(error)) from None
 
 

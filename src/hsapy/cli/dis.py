@@ -13,10 +13,7 @@ from ..compiler.hsail.brig.errors import HsailError
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Disassemble BRIG, an AMD GPU code object, an offload bundle or a HIP program."""
-    try:
-        data = file.read_bytes()
-    except OSError as error:
-        raise click.ClickException(str(error)) from None
+    data = file.read_bytes()
     (_show_hsail if is_brig(data) else _show_machine_code)(data, click.format_filename(file))
 
 
@@ -36,5 +33,6 @@ def _show_machine_code(data: bytes, name: str) -> None:
 
     try:
         sys.stdout.writelines(f"{line}\n" for line in disassemble(data))
+        sys.stdout.flush()
     except CodeObjectError as error:
         raise click.ClickException(f"{name}: {error}") from None

@@ -25,8 +25,12 @@ class Subcommands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except SettingError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except (SettingError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError:
+            raise click.ClickException("out of memory") from None
 
 
 @click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})

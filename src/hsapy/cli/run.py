@@ -2,8 +2,6 @@
 
 import functools
 import os
-import signal
-import time
 from pathlib import Path
 
 import click
@@ -14,8 +12,7 @@ from ..control.agents.targets import TARGETS
 from ..locations import LIBRARY
 from ._output import output_path
 from ._running import become, prepare
-
-_REPORTING_SECONDS = 3  # For the processes that use hsapy to say who waits for what.
+from ._supervising import supervise
 
 
 def _agent_name(name: str) -> str:
@@ -76,7 +73,7 @@ def command(
         os.environ[settings.DISPATCH_TIMEOUT_VARIABLE] = f"{dispatch_timeout:f}"
     prepare(program[0], agents)
     checking = check or seed is not None or suppress or findings or settings.checking()
-    run = functools.partial(_supervise, program, timeout)
+    run = functools.partial(supervise, program, timeout)
     if trace or profile:
         from ._recording import run_recorded
 
@@ -91,24 +88,3 @@ def command(
         become(program)
     except OSError as error:
         raise click.ClickException(f"cannot run {program[0]!r}: {error.strerror}") from error
-
-
-def _supervise(program: tuple[str, ...], timeout: float | None) -> int:
-    import contextlib
-    import subprocess
-
-    deadline = time.monotonic() + (timeout or float("inf"))
-    if timeout:
-        os.environ[settings.DEADLINE_VARIABLE] = str(int(deadline * 1e9))
-    child = subprocess.Popen(program, start_new_session=bool(timeout), close_fds=False)
-    send = os.killpg if timeout else os.kill
-    for forwarded in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
-        signal.signal(forwarded, lambda number, _: send(child.pid, number))
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        status = child.wait(timeout and timeout + _REPORTING_SECONDS)
-        if time.monotonic() < deadline:
-            return status if status >= 0 else 128 - status
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(child.pid, signal.SIGKILL)
-    child.wait()
-    raise click.ClickException(f"{program[0]!r} was stopped after {timeout:g} seconds")

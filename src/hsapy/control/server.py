@@ -2,6 +2,7 @@
 
 import _socket
 import _thread
+import errno
 import gc
 import os
 import struct
@@ -53,6 +54,7 @@ _SHORTCUTS = {
     "_extension_": "extensions",
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # More than start-up makes, none of which is garbage.
+_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 _ready: dict[str, Handler] = {}  # Only the handlers of modules that are wholly imported.
 
@@ -63,11 +65,20 @@ def main() -> None:
     names = root.recv(wire.GREETING_BYTES).decode().split()
     functions = dict(zip(names, memoryview(root.recv(wire.GREETING_BYTES)).cast("Q"), strict=False))
     try:
-        while rights := root.recvmsg(1, _socket.CMSG_LEN(4), _socket.MSG_CMSG_CLOEXEC)[1]:
-            channel = _socket.socket(fileno=struct.unpack("i", rights[0][2])[0])
+        while channel := next_channel(root):
             _thread.start_new_thread(serve, (channel, functions))
+    except (RuntimeError, MemoryError) as error:
+        tell_user(f"the control process is out of resources: {str(error) or 'no memory is left'}")
     finally:
         os._exit(0)
+
+
+def next_channel(root: _socket.socket) -> _socket.socket | None:
+    """None when the client has gone."""
+    sent, rights, _, _ = root.recvmsg(1, _socket.CMSG_LEN(4), _socket.MSG_CMSG_CLOEXEC)
+    if sent and not rights:
+        raise RuntimeError("too many open files")
+    return _socket.socket(fileno=struct.unpack("i", rights[0][2])[0]) if sent else None
 
 
 def serve(channel: _socket.socket, functions: dict[str, int]) -> None:
@@ -88,7 +99,10 @@ def answer(client: Client, name: str, arguments: list[int]) -> int:
         if handler := _ready.get(name) or find_handler(name):
             return handler(client, arguments)
         tell_user(f"{name} is not implemented")
-    except Exception:
+    except Exception as error:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in _SHORTAGES):
+            tell_user(f"{name} failed: {str(error) or 'out of memory'}")
+            return Status.ERROR_OUT_OF_RESOURCES
         import traceback
 
         tell_user(f"{name} failed by a fault in hsapy; please report it\n{traceback.format_exc()}")

@@ -81,6 +81,10 @@ class Dispatch:
         self.group = _three(self.group or min(self.grid[0], DEFAULT_GROUP))
         self.private_bytes += -self.private_bytes % 16
 
+    @property
+    def ragged(self):
+        return any(grid % group for grid, group in zip(self.grid, self.group, strict=True))
+
     def launch(self):
         """The `Launch` in host memory. It keeps alive all that it points to."""
         packed = pack_arguments(self.arguments, lambda array: array.ctypes.data)
@@ -141,8 +145,7 @@ class Tier(Engine):
         raise NotImplementedError
 
     def execute(self, kernel, dispatch):
-        ragged = any(grid % group for grid, group in zip(dispatch.grid, dispatch.group, strict=True))
-        run_binary(*self.compile(copy_of(kernel), Shape(dispatch.group, ragged)), dispatch.launch())
+        run_binary(*self.compile(copy_of(kernel), Shape(dispatch.group, dispatch.ragged)), dispatch.launch())
 
 
 class Quick(Tier):

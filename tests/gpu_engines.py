@@ -42,10 +42,11 @@ class Ptxas(Engine):
         self.runner = runner
 
     def execute(self, kernel, dispatch):
-        ragged = any(grid % group for grid, group in zip(dispatch.grid, dispatch.group, strict=True))
         kernarg_bytes = len(pack_arguments(dispatch.arguments, lambda _: 0))
         try:
-            assemble_ptx(copy_of(kernel), Shape(dispatch.group, ragged, dispatch.private_bytes, kernarg_bytes, True))
+            assemble_ptx(
+                copy_of(kernel), Shape(dispatch.group, dispatch.ragged, dispatch.private_bytes, kernarg_bytes, True)
+            )
         except CompileError as error:
             assert WIDE_WAVES in str(error)
         self.runner.execute(kernel, dispatch)

@@ -13,9 +13,10 @@ from hsapy.api.agents import Agent
 from hsapy.api.executables import Code, Executable
 from hsapy.api.forms import native
 from hsapy.api.translations import translation
-from hsapy.compiler.python.captures import Captures, no_source, source_lines
+from hsapy.compiler.python.captures import Captures
 from hsapy.compiler.python.language import WAVE_SIZE
 from hsapy.compiler.python.signature import ArgumentType, ArrayType, NumberType, Translation, TupleType
+from hsapy.compiler.python.sources import no_source, source_lines
 from hsapy.control.code import ir
 
 _WEAK: dict[type, str] = {bool: "b1", int: "i8", float: "f8", complex: "c16"}

@@ -134,7 +134,7 @@ class Probes:
                 key = (value.site, value.operation, value.attribute) if self.from_machine_code else value
                 instructions.setdefault(key, []).append(value)
         return {
-            value: Touch(value, value.args[-1], value.bits or value.args[1].bits, piece, len(pieces) - 1)
+            value: Touch(value, value.args[-1], value.data_bits, piece, len(pieces) - 1)
             for pieces in instructions.values()
             for piece, value in enumerate(pieces)
         }

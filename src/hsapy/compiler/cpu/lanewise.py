@@ -35,7 +35,7 @@ class Lanewise(NamedTuple):
 
     @classmethod
     def of(cls, value: Value, lanes: int) -> "Lanewise":
-        return cls(value.operation, value.attribute, value.bits or value.args[1].bits, lanes)
+        return cls(value.operation, value.attribute, value.data_bits, lanes)
 
     def define(self, name: str, convention: str = "", attributes: str = "nounwind noinline") -> str:
         """Each lane's code has `%lane` and its operands `%x`, `%y` and `%z`, and makes `%result`."""

@@ -1,11 +1,19 @@
-"""A pure operation's LLVM form, on integer operands with names of the caller's choice."""
+"""The LLVM forms of constants, and of pure operations on integer operands with names of the caller's choice."""
 
 import re
 from collections.abc import Sequence
 
+from hsapy.compiler.ir.model import Value
+from hsapy.compiler.ir.numbers import signed
 from hsapy.compiler.ir.operation import Operation, Types
 
 _PLACEHOLDER = re.compile(r"%([abcr])\b")
+
+
+def scalar_constant(value: Value) -> str:
+    """An undefined value is 0."""
+    number = value.attribute or 0
+    return ("false", "true")[number] if value.bits == 1 else str(signed(number, value.bits))
 
 
 def instantiate(operation: Operation, types: Types, operands: Sequence[str], result: str) -> str:

@@ -61,6 +61,11 @@ class Value:
         self.uniform = uniform
         self.site = site  # An index into Kernel.sites.
 
+    @property
+    def data_bits(self) -> int:
+        """The width of what a masked operation moves."""
+        return self.bits or self.args[1].bits
+
     def __repr__(self) -> str:
         attribute = "" if self.attribute is None else f" {self.attribute!r}"
         return f"<{self.operation.name}.{self.bits}{attribute}>"

@@ -11,6 +11,11 @@ def ones(bits: int) -> int:
     return (1 << bits) - 1
 
 
+def trailing_zeros(number: int) -> int:
+    """64 for 0."""
+    return (number & -number).bit_length() - 1 if number else 64
+
+
 def signed(pattern: int, bits: int) -> int:
     return pattern - (pattern >> (bits - 1) << bits)
 

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import trailing_zeros
 
 Needs = dict[Value, int]  # Arguments, and how many of the low bits of each must be 0.
 
@@ -23,7 +24,7 @@ def aligned_accesses(values: Iterable[Value], arguments: Container[Value]) -> tu
     needs: Needs = {}
     for value in values:
         if value.operation in (op.LOAD, op.STORE) and value not in arguments:
-            zeros = ((value.bits or value.args[1].bits) // 8).bit_length() - 1
+            zeros = (value.data_bits // 8).bit_length() - 1
             found = _Search(arguments).needs(value.args[0], zeros)
             if found is not None:
                 aligned.add(value)
@@ -34,10 +35,6 @@ def aligned_accesses(values: Iterable[Value], arguments: Container[Value]) -> tu
 def _merge(needs: Needs, more: Needs) -> None:
     for argument, zeros in more.items():
         needs[argument] = max(zeros, needs.get(argument, 0))
-
-
-def _trailing_zeros(number: int) -> int:
-    return (number & -number).bit_length() - 1 if number else 64
 
 
 class _Search:
@@ -51,7 +48,7 @@ class _Search:
         if zeros <= 0 or value.operation is op.UNDEFINED or (value, zeros) in self.supposed:
             return {}
         if value.operation is op.CONSTANT:
-            return {} if _trailing_zeros(value.attribute) >= zeros else None
+            return {} if trailing_zeros(value.attribute) >= zeros else None
         if value in self.arguments or value.operation is op.SYMBOL:
             return {value: zeros}
         self.steps += 1
@@ -72,7 +69,7 @@ class _Search:
         if operation is ar.SHL:
             return self.needs(args[0], zeros - (constant or 0) % value.bits)
         if operation is ar.MUL and constant is not None:
-            return self.needs(args[0], zeros - _trailing_zeros(constant))
+            return self.needs(args[0], zeros - trailing_zeros(constant))
         if operation in (ar.MUL, ar.AND):
             found = self.needs(args[1], zeros)  # A stride or a mask comes second.
             return self.needs(args[0], zeros) if found is None else found

@@ -30,6 +30,10 @@ def _claim(code: Section, name: str) -> tuple[str, str]:
     return place, code.let(f"icmp ne i32 {before}, 0")
 
 
+def _release(code: Section, claim: str) -> None:
+    code.let(f'atomicrmw xchg ptr {claim}, i32 0 syncscope("device") release')
+
+
 def report_trap(code: Section, trap: str, site: str, a: str, b: str) -> None:
     """Of several threads that trap, the first in the grid has the last word."""
     groups = group_ids(code)
@@ -47,7 +51,7 @@ def report_trap(code: Section, trap: str, site: str, a: str, b: str) -> None:
                 _post(code, name, value, index)
         _post(code, "trap", trap)
         code.do(_SYSTEM_FENCE)
-    code.let(f'atomicrmw xchg ptr {claim}, i32 0 syncscope("device") release')
+    _release(code, claim)
     code.lines += ["br label %reported", "reported:"]
 
 
@@ -58,6 +62,10 @@ def _number_in_grid(code: Section, groups: list[str]) -> str:
         scaled = code.let(f"mul i64 {number}, {code.let(f'zext i32 {count} to i64')}")
         number = code.let(f"add i64 {scaled}, {code.let(f'zext i32 {index} to i64')}")
     return number
+
+
+def request(code: Section, which: int, a: str, b: str, c: str = "0") -> str:
+    return code.let(f"call i64 @request(ptr %mailbox, ptr %claims, i64 {which}, i64 {a}, i64 {b}, i64 {c})")
 
 
 def request_routine() -> str:
@@ -75,6 +83,6 @@ def request_routine() -> str:
     code.branch(code.let(f"icmp ne i64 {_fetch(code, 'request')}, 0"), "%wait", "%answered")
     code.lines += ["answered:", _SYSTEM_FENCE]
     answer = _fetch(code, "answer")
-    code.let(f'atomicrmw xchg ptr {claim}, i32 0 syncscope("device") release')
+    _release(code, claim)
     parameters = "ptr %mailbox, ptr %claims, i64 %request, i64 %a, i64 %b, i64 %c"
     return "\n".join([f"define internal i64 @request({parameters}) noinline {{", *code.lines, f"ret i64 {answer} }}"])

@@ -6,6 +6,7 @@ from hsapy.abi.cuda_launch import COMPARE_SWAP_32, COMPARE_SWAP_64
 from hsapy.compiler.cpu.lanewise import NATIVE_ATOMICS, combine
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.nvidia.mailbox import request
 from hsapy.compiler.nvidia.parameters import PLACES, parameter
 from hsapy.compiler.passes.rewriter import is_argument_load
 from hsapy.compiler.passes.rules.sums import split_constant
@@ -35,7 +36,7 @@ class Memory:
     def access(self, value: Value, operands: list[str]) -> list[str]:
         """The result, if there is one. The address is within its space."""
         address, *data = operands
-        bits, space = value.bits or value.args[1].bits, value.attribute.space
+        bits, space = value.data_bits, value.attribute.space
         if value.operation in (op.ATOMIC, op.COMPARE_SWAP):
             return [self._atomic(value, address, data)]
         code, kind, pointer = self.code, f"i{bits}", self._pointer(value, address)
@@ -132,7 +133,3 @@ def _as_bits(code: Section, bits: int, value: str) -> str:
     register = {16: "h", 32: "r", 64: "l"}[bits]
     move = f'asm "mov.b{bits} $0, $1;", "={register},{register}"'
     return code.let(f"call i{bits} {move}(i{bits} {value}) nounwind willreturn memory(none)")
-
-
-def request(code: Section, which: int, a: str, b: str, c: str = "0") -> str:
-    return code.let(f"call i64 @request(ptr %mailbox, ptr %claims, i64 {which}, i64 {a}, i64 {b}, i64 {c})")

@@ -10,6 +10,8 @@ from hsapy.abi.cuda_launch import (
     MOST_CHANGES,
     Mailbox,
 )
+from hsapy.compiler.ir import Kernel, Value
+from hsapy.compiler.ir import operations as op
 from hsapy.compiler.nvidia import warp
 from hsapy.compiler.nvidia.parameters import field, group_ids, launch_field, parameter
 from hsapy.compiler.section import Section
@@ -24,7 +26,7 @@ def barrier(code: Section, *, finished: bool) -> str:
     return code.let(f"icmp ne i32 {answer}, 0")
 
 
-def entry_lines(workers: int, threads: int, parameter_bytes: int, groups_may_wait: bool) -> list[str]:
+def entry_lines(workers: int, threads: int, parameter_bytes: int, kernel: Kernel) -> list[str]:
     """Calls `@body` on the first `workers` threads, with a copy of `%given` in `@held`."""
     code = Section(itertools.count(), None)
     code.do("%thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
@@ -40,7 +42,7 @@ def entry_lines(workers: int, threads: int, parameter_bytes: int, groups_may_wai
     code.branch(barrier(code, finished=True), "%drained", "%drain")
     code.label("%drained")
     with code.unless(code.let("icmp uge i32 %thread, 32"), likely=False):
-        _report_and_wait(code, groups_may_wait)
+        _report_and_wait(code, any(map(_sees_other_groups, kernel.values())))
     code.do(_MEET)
     code.branch(code.let(f"trunc i32 {code.let('load i32, ptr addrspace(3) @again')} to i1"), "%run", "%end")
     return [*code.lines, "end:", "ret void"]
@@ -51,6 +53,12 @@ def shared_variables(parameter_bytes: int) -> list[str]:
         f"@held = internal addrspace(3) global [{parameter_bytes} x i8] undef, align 16",
         "@again = internal addrspace(3) global i32 undef",
     ]
+
+
+def _sees_other_groups(value: Value) -> bool:
+    if value.operation in (op.ATOMIC, op.COMPARE_SWAP) or (value.operation is op.LOAD and value.attribute.coherent):
+        return bool(value.attribute.space == "global")
+    return False
 
 
 def _hold(code: Section, index: str, word: str) -> None:

@@ -8,14 +8,13 @@ from hsapy.abi.launch import Trap
 from hsapy.compiler.ir import Block, Kernel, Value, Variable
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.ir.instantiate import instantiate
-from hsapy.compiler.ir.numbers import signed
+from hsapy.compiler.ir.instantiate import instantiate, scalar_constant
 from hsapy.compiler.ir.operation import Types
 from hsapy.compiler.jobs import CompileError, Shape
 from hsapy.compiler.nvidia import mailbox, resident, warp
 from hsapy.compiler.nvidia.alignment import aligned_accesses
 from hsapy.compiler.nvidia.bounds import settled_checks
-from hsapy.compiler.nvidia.memory import GROUP_MEMORY, Memory, argument_offset, request
+from hsapy.compiler.nvidia.memory import GROUP_MEMORY, Memory, argument_offset
 from hsapy.compiler.nvidia.parameters import ARGUMENTS, group_ids, launch_field, may_point_at_parameters, parameter
 from hsapy.compiler.passes.variables import demote
 from hsapy.compiler.section import Section
@@ -23,12 +22,6 @@ from hsapy.compiler.section import Section
 _MOST_TO_DOUBLE = 4000  # Operations.
 _TURNS_BETWEEN_LOOKS = 1024
 _SCOPES = {"group": 'syncscope("block")', "agent": 'syncscope("device")', "system": ""}
-
-
-def _sees_other_groups(value: Value) -> bool:
-    if value.operation in (op.ATOMIC, op.COMPARE_SWAP) or (value.operation is op.LOAD and value.attribute.coherent):
-        return bool(value.attribute.space == "global")
-    return False
 
 
 def _drop_fences_at_barriers(block: Block) -> None:
@@ -84,7 +77,7 @@ class Thread:
         size = self.parameter_bytes = self.parameter_bytes + -self.parameter_bytes % 4
         entry = ["call void @body(ptr %given)", "ret void"]
         if self.resident:
-            entry = resident.entry_lines(workers, threads, size, any(map(_sees_other_groups, self.kernel.values())))
+            entry = resident.entry_lines(workers, threads, size, self.kernel)
         whole = f'ptr byval([{size} x i8]) align 16 "nvvm.grid_constant" %given'
         return "\n".join([
             GROUP_MEMORY,
@@ -137,13 +130,7 @@ class Thread:
             code.do(f"%group{axis} = add i32 {group}, 0")
 
     def _name(self, value: Value) -> str:
-        if value.operation in (op.CONSTANT, op.UNDEFINED):
-            return (
-                ("false", "true")[value.attribute or 0]
-                if value.bits == 1
-                else str(signed(value.attribute or 0, value.bits))
-            )
-        return self.names[value]
+        return scalar_constant(value) if value.operation in (op.CONSTANT, op.UNDEFINED) else self.names[value]
 
     def _slot(self, variable: Variable) -> str:
         return self.slots.setdefault(variable, f"%slot{len(self.slots)}")
@@ -171,7 +158,7 @@ class Thread:
             case Value(op.TRAP, _, trap):
                 self._trap(operands[2], trap, value.site, operands[0], operands[1])
             case Value(op.SERVICE, _, service):
-                return self._where(operands[2], 64, lambda: [request(code, 1 + service, *operands[:2])])
+                return self._where(operands[2], 64, lambda: [mailbox.request(code, 1 + service, *operands[:2])])
             case Value(op.FENCE, _, "wave"):
                 code.do("call void @llvm.nvvm.bar.warp.sync(i32 -1)")
             case Value(op.FENCE, _, scope):
@@ -223,7 +210,7 @@ class Thread:
         code, (*operands, mask), space = self.code, operands, value.attribute.space
         if space in ("group", "private"):
             offset = code.let(f"zext i32 {operands[0]} to i64")
-            end = code.let(f"add i64 {offset}, {(value.bits or value.args[1].bits) // 8}")
+            end = code.let(f"add i64 {offset}, {value.data_bits // 8}")
             if space == "group":
                 limit = code.let(f"zext i32 {launch_field(code, 'group_bytes')} to i64")
                 inside = [code.let(f"icmp ule i64 {end}, {bound}") for bound in (self.group_bytes, limit)]

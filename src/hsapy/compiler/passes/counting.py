@@ -114,7 +114,7 @@ class _Sums:
             return
         if self._classes[value.site] == Counter.SCALAR:
             return
-        moved = self._b.mul(self._lanes_in(value.args[-1]), (value.bits or value.args[1].bits) // 8)
+        moved = self._b.mul(self._lanes_in(value.args[-1]), value.data_bits // 8)
         if value.operation is not op.STORE:
             self._add(Counter.BYTES_READ, moved)
         if value.operation is not op.LOAD:

@@ -5,7 +5,7 @@ import math
 import operator
 from typing import NamedTuple
 
-from hsapy.compiler.ir import Value
+from hsapy.compiler.ir import Value, numbers
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones
@@ -19,7 +19,7 @@ class Fact(NamedTuple):
 
     @property
     def trailing_zeros(self) -> int:
-        return (self.possible & -self.possible).bit_length() - 1 if self.possible else 64
+        return numbers.trailing_zeros(self.possible)
 
 
 _NOTHING = {bits: Fact(ones(bits), ones(bits)) for bits in (0, 1, 8, 16, 32, 64)}

@@ -45,7 +45,7 @@ def promote_private_memory(kernel: Kernel) -> bool:
 
 
 def _size(access: Value) -> int:
-    return (access.bits or access.args[1].bits) // 8
+    return access.data_bits // 8
 
 
 def _is_fixed(access: Value) -> bool:

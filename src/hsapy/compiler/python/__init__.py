@@ -1,4 +1,4 @@
 """A typed subset of Python, translated to IR. `translate` is the way in.
 
-`language`, `signature`, `captures` and `errors` import no IR, so that a cached kernel starts quickly.
+`language`, `signature`, `captures`, `sources` and `errors` import no IR, so that a cached kernel starts quickly.
 """

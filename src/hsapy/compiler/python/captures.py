@@ -5,41 +5,20 @@ each read. Replaying the record tells, without translating, whether a cached tra
 """
 
 import builtins
-import linecache
-import sys
-import weakref
 from collections.abc import Iterable
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from hsapy.compiler.python.errors import SourceError
 from hsapy.compiler.python.signature import HostFunction
+from hsapy.compiler.python.sources import source_lines
 
 MISSING: Any = object()
 VALUES = (bool, int, float, complex, str, type(None), np.generic, np.dtype)
 
 Read = tuple[int, str, str]  # The index of an object read earlier; "global", "cell", "default" or "attribute"; a name.
 Watch = tuple[object, str, object]  # A dictionary or other object, a key or attribute of it, and what that was.
-
-_sources: dict[int, list[str]] = {}  # By identity, since equal code objects may come from different text.
-
-
-def source_lines(code: CodeType, namespace: dict[str, Any]) -> list[str]:
-    """The function's file as it was when first asked for, since it may be edited while the program runs."""
-    if id(code) not in _sources:
-        linecache.checkcache(code.co_filename)
-        lines = linecache.getlines(code.co_filename, namespace)
-        if not lines and code.co_filename == "<string>" and sys.argv[:1] == ["-c"]:
-            lines = sys.orig_argv[-len(sys.argv)].splitlines(keepends=True)
-        _sources[id(code)] = lines
-        weakref.finalize(code, _sources.pop, id(code))
-    return _sources[id(code)]
-
-
-def no_source(function: FunctionType) -> SourceError:
-    return SourceError(f"the source of {function.__name__}() cannot be found; define it in a file or a notebook")
 
 
 class Captures:

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from hsapy.abi.launch import GROUP_LIMIT, Trap
 from hsapy.compiler.ir import Block, Builder, Kernel, Space, Value
 from hsapy.compiler.jobs import Site
+from hsapy.compiler.python.arguments import Arguments
 from hsapy.compiler.python.captures import Captures
 from hsapy.compiler.python.errors import Unsupported
-from hsapy.compiler.python.items import Array, DType, Item, Number, element_type, part_bits
 from hsapy.compiler.python.language import WAVE_SIZE
-from hsapy.compiler.python.signature import ArgumentType, ArrayType, NumberType, Piece, TupleType
+from hsapy.compiler.python.signature import Piece
 
 MEMORY_LIMITS: dict[Space, int] = {"group": GROUP_LIMIT, "private": 65536}
 STEP_LIMIT = 200_000
@@ -23,6 +21,7 @@ class Emitter:
         self.kernel = Kernel(name, wave_size=WAVE_SIZE, form="lane")
         self.b = Builder(self.kernel)
         self.captures = captures
+        self.arguments = Arguments(self.b, captures)
         self.checked = checked
         self.wrapping = False  # Whether only the low bits of the current operation's result will be used.
         self.site = Site()
@@ -31,16 +30,8 @@ class Emitter:
         self.memory: dict[Space, int] = {"group": 0, "private": 0}
         self.written: set[int] = set()
         self.formats: dict[tuple[Piece, ...], int] = {}
-        self.kernarg_bytes = 0
-        self._arrays = 0
         self._steps = 0
         self._site_numbers: dict[Site, int] = {}
-        # Arguments are loaded in a block of their own, since captured ones turn up later.
-        self._prologue = Builder(self.kernel)
-        self.b.start(self.b.new_block())
-        self._prologue.jump(self.b.block)
-        self._captured: dict[int, Array] = {}
-        self._print_buffer: Value | None = None
 
     def locate(self, site: Site) -> None:
         self.site = site
@@ -85,7 +76,7 @@ class Emitter:
         if self.checked:
             self.throw(failed, exception, message)
 
-    # Memory and arguments
+    # Memory
 
     def allocate(self, space: Space, size: int) -> int:
         offset = self.memory[space]
@@ -93,65 +84,3 @@ class Emitter:
         if self.memory[space] > MEMORY_LIMITS[space]:
             raise Unsupported(f"{space} arrays take {self.memory[space]} bytes; the limit is {MEMORY_LIMITS[space]}")
         return offset
-
-    def argument(self, kind: ArgumentType, none: Item) -> Item:
-        """Load the next argument, laid out as `signature` says."""
-        match kind:
-            case TupleType():
-                return tuple(self.argument(element, none) for element in kind.elements)
-            case ArrayType():
-                return self._array(kind)
-            case NumberType():
-                return self._number(np.dtype(kind.dtype), kind.weak)
-        return none
-
-    def load_captured(self) -> None:
-        """Give words to the captured arguments that have none yet."""
-        for found in self.captures.arguments()[len(self._captured) :]:
-            kind = ArrayType("u8", 1, True)  # A service's mailbox.
-            if isinstance(found, np.ndarray):
-                kind = ArrayType(element_type(found.dtype).str, found.ndim, found.strides[-1:] == (found.itemsize,))
-            self._captured[id(found)] = self._array(kind)
-
-    def captured(self, found: Any) -> Array:
-        self.load_captured()
-        return self._captured[id(found)]
-
-    def print_buffer(self) -> Value:
-        """Its word comes last, so `finish` gives the load its address."""
-        if self._print_buffer is None:
-            self._print_buffer = self._prologue.load("constant", 64, self._prologue.undefined(64))
-        return self._print_buffer
-
-    def finish(self) -> None:
-        self.load_captured()
-        if self._print_buffer is not None:
-            values = self._prologue.block.values
-            values.remove(self._print_buffer)
-            self._print_buffer.args = (self._address(self.kernarg_bytes), *self._print_buffer.args[1:])
-            values.append(self._print_buffer)
-            self.kernarg_bytes += 8
-
-    def _address(self, offset: int) -> Value:
-        return self._prologue.add(self._prologue.launch("kernarg"), offset)
-
-    def _word(self) -> Value:
-        self.kernarg_bytes += 8
-        return self._prologue.load("constant", 64, self._address(self.kernarg_bytes - 8))
-
-    def _number(self, dtype: DType, weak: bool) -> Number:
-        b, parts = self._prologue, []
-        for index, bits in enumerate(part_bits(dtype)):
-            part = b.load("constant", max(bits, 8), self._address(self.kernarg_bytes + index * bits // 8))
-            parts.append(b.resize(part, bits))
-        self.kernarg_bytes += max(dtype.itemsize, 8)
-        return Number(dtype, tuple(parts), weak)
-
-    def _array(self, kind: ArrayType) -> Array:
-        dtype, base = np.dtype(kind.dtype), self._word()
-        shape = tuple(self._word() for _ in range(kind.dimensions))
-        strides = tuple(self._word() for _ in range(kind.dimensions))
-        if kind.contiguous:
-            strides = (*strides[:-1], self.b.constant(64, dtype.itemsize))
-        self._arrays += 1
-        return Array(dtype, "global", base, shape, strides, frozenset([self._arrays - 1]))

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -14,10 +13,11 @@ import numpy as np
 from hsapy.compiler.ir import Value
 from hsapy.compiler.jobs import Site
 from hsapy.compiler.python import arrays, host, intrinsics, joins, library
-from hsapy.compiler.python.captures import MISSING, is_helper, source_lines
+from hsapy.compiler.python.captures import MISSING, is_helper
 from hsapy.compiler.python.conversions import number, truth
 from hsapy.compiler.python.emitter import Emitter
 from hsapy.compiler.python.errors import SourceError, Unsupported, excerpt
+from hsapy.compiler.python.folding import FOLDED, folded, operate
 from hsapy.compiler.python.items import (
     NONE,
     Array,
@@ -33,54 +33,13 @@ from hsapy.compiler.python.items import (
     is_numeric,
     python_bool,
 )
-from hsapy.compiler.python.operators import apply
 from hsapy.compiler.python.signature import HostFunction
+from hsapy.compiler.python.sources import source_lines
 
-_OPERATORS: dict[type, tuple[Callable[..., Any], np.ufunc]] = {
-    ast.Add: (operator.add, np.add),
-    ast.Sub: (operator.sub, np.subtract),
-    ast.Mult: (operator.mul, np.multiply),
-    ast.Div: (operator.truediv, np.divide),
-    ast.FloorDiv: (operator.floordiv, np.floor_divide),
-    ast.Mod: (operator.mod, np.remainder),
-    ast.Pow: (operator.pow, np.power),
-    ast.LShift: (operator.lshift, np.left_shift),
-    ast.RShift: (operator.rshift, np.right_shift),
-    ast.BitAnd: (operator.and_, np.bitwise_and),
-    ast.BitOr: (operator.or_, np.bitwise_or),
-    ast.BitXor: (operator.xor, np.bitwise_xor),
-    ast.USub: (operator.neg, np.negative),
-    ast.UAdd: (operator.pos, np.positive),
-    ast.Invert: (operator.invert, np.invert),
-    ast.Eq: (operator.eq, np.equal),
-    ast.NotEq: (operator.ne, np.not_equal),
-    ast.Lt: (operator.lt, np.less),
-    ast.LtE: (operator.le, np.less_equal),
-    ast.Gt: (operator.gt, np.greater),
-    ast.GtE: (operator.ge, np.greater_equal),
-}
 _FUNCTIONS = library.FUNCTIONS | intrinsics.FUNCTIONS | {print: host.print_}
-_FOLDED = (abs, bool, complex, float, int, len, max, min, round, np.dtype, np.finfo, np.iinfo)
 _LOW_BITS_ONLY = (ast.Add, ast.Sub, ast.Mult, ast.Pow, ast.LShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _PLAIN = (ast.Constant, ast.Name, ast.Load, ast.Sub, ast.Pow, ast.LShift, ast.BinOp)  # Safe to evaluate twice.
-_FOLDED_BITS = 4096
 _SPECULATED = 12  # An arm of at most so many pure operations is computed whether it is chosen or not.
-
-
-def _folded(function: Callable[..., Any], operands: Sequence[Item]) -> Any:
-    """The result if it can be had now. Where Python would raise, the kernel does, but only if it gets there."""
-    values = [item.value for item in operands if isinstance(item, Fixed)]
-    if len(values) < len(operands):
-        return MISSING
-    if function in (operator.pow, operator.lshift) and all(type(value) is int for value in values):
-        bits = values[1] * (values[0].bit_length() - 1 if function is operator.pow else 1)
-        if bits > _FOLDED_BITS:
-            raise Unsupported("this integer does not fit in 64 bits")
-    try:
-        with np.errstate(all="ignore"):
-            return function(*values)
-    except (ArithmeticError, TypeError, ValueError):
-        return MISSING
 
 
 class Expressions:
@@ -138,7 +97,7 @@ class Expressions:
             case ast.UnaryOp(ast.Not(), operand):
                 return self._bool(self.e.b.not_(self.test(operand)))
             case ast.UnaryOp(unary, operand):
-                return self.operate(unary, self.evaluate(operand))
+                return operate(self.e, unary, self.evaluate(operand))
             case ast.BoolOp(boolean, values):
                 return self._either(boolean, values, self.evaluate)
             case ast.Compare(left, ops, others):
@@ -204,7 +163,7 @@ class Expressions:
             return tuple(map(self.outer, found))
         if isinstance(found, list | dict | set):
             raise Unsupported(f"a kernel cannot use a {type(found).__name__}; use a tuple or an array")
-        return self.e.captured(found) if isinstance(found, np.ndarray) else Fixed(found)
+        return self.e.arguments.captured(found) if isinstance(found, np.ndarray) else Fixed(found)
 
     def _attribute(self, owner: Item, name: str) -> Item:
         found = None
@@ -242,14 +201,6 @@ class Expressions:
 
     # Operators
 
-    def operate(self, op: ast.AST, *operands: Item) -> Item:
-        if type(op) not in _OPERATORS:
-            raise Unsupported(f"kernels have no {type(op).__name__} operator")
-        function, ufunc = _OPERATORS[type(op)]
-        result = _folded(function, operands)
-        item: Item = apply(self.e, ufunc, *operands) if result is MISSING else Fixed(result)
-        return item
-
     def _binary(self, node: ast.BinOp) -> Item:
         """A product may outgrow 64 bits on its way to a mask, as in `(h * prime + 1) & 0xFFFFFFFF`."""
         if isinstance(node.op, ast.BitAnd | ast.Mod) and self._keeps_low_bits(node):
@@ -259,7 +210,7 @@ class Expressions:
             self._masked |= {node.left} if isinstance(node.op, ast.LShift | ast.Pow) else {node.left, node.right}
         operands = self.evaluate(node.left), self.evaluate(node.right)
         self.e.wrapping = wrapping
-        result = self.operate(node.op, *operands)
+        result = operate(self.e, node.op, *operands)
         self.e.wrapping = False
         return result
 
@@ -287,7 +238,7 @@ class Expressions:
             for pair in zip(left, right, strict=False):
                 same = b.and_(same, truth(self.e, self._compare(ast.Eq(), *pair)))
             return self._bool(same if isinstance(op, ast.Eq) else b.not_(same))
-        return self.operate(op, left, right)
+        return operate(self.e, op, left, right)
 
     def _chain(self, left: Item, ops: Sequence[ast.cmpop], others: Sequence[ast.expr]) -> Item:
         right = self.evaluate(others[0])
@@ -342,8 +293,8 @@ class Expressions:
                 raise SourceError(
                     f"{error}\ncalled from\n{self._excerpt(node)}", error.filename, error.lineno
                 ) from None
-        if not keywords and any(function is each for each in _FOLDED):
-            result = _folded(function, operands)
+        if not keywords and any(function is each for each in FOLDED):
+            result = folded(function, operands)
             if result is not MISSING:
                 return Fixed(result)
         handler = _handler(function)

@@ -38,7 +38,7 @@ def print_(e: Emitter, *objects: Item, sep: Item = _SPACE, end: Item = _NEWLINE,
             pieces.append((given.dtype.str, given.weak, field))
             words += [b.resize(part, 64) for part in given.parts]
     words.insert(0, b.constant(64, e.formats.setdefault(tuple(pieces), len(e.formats))))
-    buffer, size = e.print_buffer(), 8 * len(words)
+    buffer, size = e.arguments.print_buffer(), 8 * len(words)
     offset = b.atomic("global", "add", buffer, b.constant(64, size))
     e.throw(
         b.ugt(offset, PRINT_BYTES - 8 - size), BufferError, f"a launch can print {PRINT_BYTES >> 20} MiB of numbers"
@@ -78,7 +78,7 @@ def call_service(function: HostFunction, e: Emitter, *operands: Item) -> Item:
     """
     if len(operands) != len(function.parameters):
         raise Unsupported(f"{function.name}() takes {len(function.parameters)} arguments, not {len(operands)}")
-    b, mailbox = e.b, e.captured(function).base
+    b, mailbox = e.b, e.arguments.captured(function).base
     words = [
         b.resize(convert(e, number(e, item), np.dtype(kind.dtype)).value, 64)
         for item, kind in zip(operands, function.parameters, strict=True)

@@ -3,48 +3,24 @@
 import ast
 import builtins
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from inspect import Parameter, signature
 from types import FunctionType
 from typing import Any
 
 from hsapy.compiler.ir import Block, Value, Variable
 from hsapy.compiler.python import arrays, iteration, joins, liveness
-from hsapy.compiler.python.captures import no_source, source_lines
 from hsapy.compiler.python.emitter import Emitter
 from hsapy.compiler.python.errors import Unsupported
 from hsapy.compiler.python.expressions import Expressions
+from hsapy.compiler.python.folding import operate
 from hsapy.compiler.python.hoisting import hoist_checks
 from hsapy.compiler.python.items import NONE, Array, Fixed, Item, describe
 from hsapy.compiler.python.joins import Edge, Names
+from hsapy.compiler.python.sources import statements_of
 
 _RESULT = "the returned value"
 _EXCEPTIONS = [each for each in vars(builtins).values() if isinstance(each, type) and issubclass(each, Exception)]
 _RETYPINGS = 3  # After so many passes over a loop, the types at its head may only widen.
-
-
-@lru_cache(maxsize=8)
-def _parse(text: str) -> list[ast.FunctionDef | ast.Lambda]:
-    flags = ast.PyCF_ONLY_AST | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    try:
-        tree = compile(text, "", "exec", flags, dont_inherit=True)
-    except SyntaxError:  # The file is being edited.
-        return []
-    return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
-
-
-def _body(function: FunctionType) -> list[ast.stmt]:
-    code = function.__code__
-    found = [
-        node
-        for node in _parse("".join(source_lines(code, function.__globals__)))
-        if getattr(node, "name", "<lambda>") == code.co_name
-        and [*getattr(node, "decorator_list", ()), node][0].lineno == code.co_firstlineno
-    ]
-    if len(found) != 1:
-        raise no_source(function)
-    body = found[0].body
-    return body if isinstance(body, list) else [ast.copy_location(ast.Return(body), body)]
 
 
 class Function(Expressions):
@@ -53,7 +29,7 @@ class Function(Expressions):
     def __init__(self, e: Emitter, function: FunctionType, names: Names) -> None:
         super().__init__(e, function, names)
         if function not in e.definitions:
-            body = _body(function)
+            body = statements_of(function)
             e.definitions[function] = body, liveness.Liveness(body)
         self.body: list[ast.stmt] = e.definitions[function][0]
         self.live: liveness.Liveness = e.definitions[function][1]
@@ -190,9 +166,9 @@ class Function(Expressions):
     def _augment(self, node: ast.AugAssign) -> None:
         if isinstance(node.target, ast.Subscript):
             place = self._place(node.target)
-            arrays.store(self.e, place, self.operate(node.op, arrays.load(self.e, place), self.evaluate(node.value)))
+            arrays.store(self.e, place, operate(self.e, node.op, arrays.load(self.e, place), self.evaluate(node.value)))
         else:
-            self._assign(node.target, self.operate(node.op, self.evaluate(node.target), self.evaluate(node.value)))
+            self._assign(node.target, operate(self.e, node.op, self.evaluate(node.target), self.evaluate(node.value)))
 
     def _message(self, nodes: Sequence[ast.expr]) -> str:
         items = [self.evaluate(node) for node in nodes]

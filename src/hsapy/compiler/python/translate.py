@@ -5,10 +5,10 @@ from types import FunctionType
 
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir.text import to_text
+from hsapy.compiler.passes.editing import remove_dead
 from hsapy.compiler.python.captures import Captures
 from hsapy.compiler.python.emitter import Emitter
 from hsapy.compiler.python.errors import SourceError, Unsupported
-from hsapy.compiler.python.items import NONE
 from hsapy.compiler.python.signature import ArgumentType, Translation
 from hsapy.compiler.python.statements import Function
 
@@ -18,30 +18,20 @@ def translate(function: FunctionType, types: Sequence[ArgumentType], captures: C
     e = Emitter(function.__name__, captures, checked)
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
     try:
-        Function(e, function, {name: e.argument(kind, NONE) for name, kind in zip(names, types, strict=True)}).run()
+        Function(e, function, {name: e.arguments.load(kind) for name, kind in zip(names, types, strict=True)}).run()
         e.b.end()
-        e.finish()
+        e.arguments.finish()
     except Unsupported as error:
         raise SourceError(f"{function.__name__}(): {error}") from None
     except RecursionError:
         raise SourceError(f"{function.__name__}() is nested too deeply") from None
-    _drop_unused(e.kernel)
+    remove_dead(e.kernel)  # The quick tier runs all that it is given, such as both widths of a `math` function.
+    _drop_unused_sites(e.kernel)
     memory = e.memory["group"], e.memory["private"]
-    return Translation(e.kernel.name, to_text(e.kernel), e.kernarg_bytes, *memory, tuple(e.written), tuple(e.formats))
+    return Translation(e.kernel.name, to_text(e.kernel), e.arguments.size, *memory, tuple(e.written), tuple(e.formats))
 
 
-def _drop_unused(kernel: Kernel) -> None:
-    """The quick tier runs all that it is given, such as both widths of a `math` function."""
-    pending = [value for value in kernel.values() if value.operation.kind == "effect"]
-    pending += [block.condition for block in kernel.blocks if block.condition is not None]
-    used = set()
-    while pending:
-        value = pending.pop()
-        if value not in used:
-            used.add(value)
-            pending += value.args
-    for block in kernel.blocks:
-        block.values = [value for value in block.values if value in used]
+def _drop_unused_sites(kernel: Kernel) -> None:
     numbers = {0: 0}
     places: list[Block | Value] = [*kernel.blocks, *kernel.values()]
     for place in places:

@@ -172,7 +172,7 @@ class Wave:
             raise self._trap(value, lane, value.attribute, (first, rest[0]))
         if value.operation is op.SERVICE:
             return int(_SERVICE(self.group.launch.service)(Slice(), value.attribute, first, rest[0]))
-        bits = value.bits or value.args[1].bits
+        bits = value.data_bits
         memory, size = self._memory(value, lane, first, bits // 8), bits // 8
         old = memory.read(first, size) if value.bits else 0
         if value.operation is op.STORE or (value.operation is op.COMPARE_SWAP and old == rest[0]):

@@ -11,8 +11,9 @@ from hsapy.compiler.ir.matrices import PRODUCTS
 from hsapy.compiler.ir.model import Access, Atomic, Block, Kernel, Space, Value, Variable
 from hsapy.compiler.ir.operation import OPERATIONS, Operation
 from hsapy.compiler.ir.order import postorder
+from hsapy.compiler.ir.signatures import WIDTHS
 from hsapy.compiler.ir.text.printer import usual_uniformity
-from hsapy.compiler.ir.verify import WIDTHS, verify
+from hsapy.compiler.ir.verify import verify
 from hsapy.compiler.jobs import CompileError, Site
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'

@@ -148,6 +148,9 @@ def rdna_cases(machine):
         "v_dot4_i32_iu8 v100, v1, v2, v3 neg_lo:[1,0,0]": lambda i: (
             C[i] + int(np.dot(parts(A[i], 8, sign=True), parts(B[i], 8)))
         ),
+        "v_dot4_i32_iu8 v100, v1, v2, v3 neg_lo:[0,1,0]": lambda i: (
+            C[i] + int(np.dot(parts(A[i], 8), parts(B[i], 8, sign=True)))
+        ),
         "v_interp_p10_f32 v100, v4, v5, v6": lambda i: bits(
             np.float32(float(X[quad[i] + 1]) * float(Y[i]) + float(Z[quad[i]]))
         ),

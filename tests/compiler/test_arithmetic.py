@@ -60,6 +60,10 @@ def extreme(choose, tie):
     return oracle
 
 
+def byte_dot(first, second):
+    return lambda a, b: big((a.view(first).astype("i4") * b.view(second)).reshape(-1, 4).sum(1))
+
+
 def to_integer(a, kind):
     whole = each(int, np.nan_to_num(f(a)))
     return np.clip(whole, np.iinfo(kind).min, np.iinfo(kind).max)
@@ -95,6 +99,9 @@ ORACLES = {
     "usub_sat": lambda a, b: clipped(big(a) - big(b), a),
     "sadd_sat": lambda a, b: clipped(big(s(a)) + big(s(b)), s(a)),
     "ssub_sat": lambda a, b: clipped(big(s(a)) - big(s(b)), s(a)),
+    "udot": byte_dot("u1", "u1"),
+    "sdot": byte_dot("i1", "i1"),
+    "sudot": byte_dot("i1", "u1"),
     "clz": lambda a: bit_strings(a, lambda text: (text + "1").index("1")),
     "ctz": lambda a: bit_strings(a, lambda text: (text[::-1] + "1").index("1")),
     "popcount": np.bitwise_count,

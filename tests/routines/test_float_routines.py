@@ -61,6 +61,23 @@ def test_arithmetic_rounds_in_every_direction(b, name, arity, bits):
         check_all_modes(b, rounded, bits, lambda context, *xs: getattr(context, name)(*xs), operands)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    "operands",
+    [
+        *((1.5, 1 + odd * 2**-10, tiny) for odd in (1, 3) for tiny in (2**-24, -(2**-24), 0)),  # The product is a tie.
+        *((1 + 2**-10, 2**-11 - 2**-21, 1 + last * 2**-10) for last in (0, 1)),  # It falls just short of making one.
+        *((1 + 2**-10, 2**-21 - 2**-11, 1 + last * 2**-10) for last in (1, 2)),
+        (1 + 2**-10, 16 - 2**-6, 65504),
+    ],
+)
+def test_a_half_fma_is_rounded_once(b, operands, sign):
+    """Rounded to f32 first, most of these would be ties."""
+    x, y, z = (float(each) for each in (sign * operands[0], operands[1], sign * operands[2]))
+    result = b.fma(*(b.constant(16, each) for each in (x, y, z)))
+    assert same(result.attribute, gmpy2.ieee(16).fma(x, y, z), 16)
+
+
 @pytest.mark.parametrize(("source", "bits"), [(32, 16), (64, 16), (64, 32)])
 def test_narrowing_rounds_in_every_direction(b, source, bits):
     rng = random.Random(source + bits)

@@ -121,6 +121,37 @@ def _saturating(name: str, combine: Callable[[int, int], int]) -> Operation:
     return _pure(f"{name}_sat", 2, SAME, evaluate, _intrinsic(f"{name}.sat"), commutative=combine is operator.add)
 
 
+def _byte_dot(name: str, a_signed: bool, b_signed: bool) -> Operation:
+    def evaluate(_bits: int, _result: int, a: int, b: int) -> int:
+        xs, ys = (memoryview(x.to_bytes(4)).cast("Bb"[sign]) for x, sign in ((a, a_signed), (b, b_signed)))
+        return sum(x * y for x, y in zip(xs, ys, strict=True))
+
+    def llvm(t: Types) -> str:
+        """Even and odd bytes are widened where they lie, so that x86 multiplies and adds each kind in one step."""
+        count = max(t.lanes, 1)
+        pairs, words = Types(16, 32, 2 * count), f"<{count} x i32>"
+        lines = []
+        for x, shift in (("a", "ashr" if a_signed else "lshr"), ("b", "ashr" if b_signed else "lshr")):
+            lines.append(f"%r.{x}.1 = bitcast {t.int} %{x} to {pairs.int}")
+            lines.append(f"%r.{x}.0 = shl {pairs.int} %r.{x}.1, {pairs.number(8)}")
+            for byte in (0, 1):
+                lines.append(f"%r.{x}.{byte}.half = {shift} {pairs.int} %r.{x}.{byte}, {pairs.number(8)}")
+                lines.append(f"%r.{x}.{byte}.word = sext {pairs.int} %r.{x}.{byte}.half to {pairs.result}")
+        for byte in (0, 1):
+            lines.append(f"%r.{byte} = mul {pairs.result} %r.a.{byte}.word, %r.b.{byte}.word")
+            for half in (0, 1):
+                chosen = ", ".join(f"i32 {2 * lane + half}" for lane in range(count))
+                sources = f"{pairs.result} %r.{byte}, {pairs.result} poison"
+                lines.append(f"%r.{byte}.{half} = shufflevector {sources}, {words} <{chosen}>")
+            lines.append(f"%r.{byte}.sum = add {words} %r.{byte}.0, %r.{byte}.1")
+        return "\n".join(
+            [*lines, f"%r.sum = add {words} %r.0.sum, %r.1.sum", f"%r = bitcast {words} %r.sum to {t.int}"]
+        )
+
+    summary = "The sum of the products of four pairs of bytes."
+    return _pure(name, 2, ((32, 32),), evaluate, llvm, summary, commutative=a_signed == b_signed)
+
+
 def _comparison(name: str, evaluate: Callable[..., int], commutative: bool = False) -> Operation:
     widths = tuple((bits, 1) for bits in INTEGERS)
     return _pure(name, 2, widths, evaluate, _instruction(f"icmp {name}"), commutative=commutative)
@@ -154,6 +185,9 @@ UADD_SAT = _saturating("uadd", operator.add)
 SADD_SAT = _saturating("sadd", operator.add)
 USUB_SAT = _saturating("usub", operator.sub)
 SSUB_SAT = _saturating("ssub", operator.sub)
+UDOT = _byte_dot("udot", a_signed=False, b_signed=False)
+SDOT = _byte_dot("sdot", a_signed=True, b_signed=True)
+SUDOT = _byte_dot("sudot", a_signed=True, b_signed=False)
 CLZ = _pure("clz", 1, SAME, lambda n, _, a: n - a.bit_length(), _intrinsic("ctlz", 1, ", i1 0"), "The width for 0.")
 CTZ = _pure(
     "ctz", 1, SAME, lambda n, _, a: ((a - 1) & ~a & ones(n)).bit_count(), _intrinsic("cttz", 1, ", i1 0"), "As clz."

@@ -214,6 +214,7 @@ class Builder:
     umin, umax, smin, smax = _binary(ar.UMIN), _binary(ar.UMAX), _binary(ar.SMIN), _binary(ar.SMAX)
     uadd_sat, sadd_sat = _binary(ar.UADD_SAT), _binary(ar.SADD_SAT)
     usub_sat, ssub_sat = _binary(ar.USUB_SAT), _binary(ar.SSUB_SAT)
+    udot, sdot, sudot = _binary(ar.UDOT), _binary(ar.SDOT), _binary(ar.SUDOT)
     clz, ctz, popcount, reverse = _unary(ar.CLZ), _unary(ar.CTZ), _unary(ar.POPCOUNT), _unary(ar.REVERSE)
     eq, ne, carry = _binary(ar.EQ, 1), _binary(ar.NE, 1), _binary(ar.CARRY, 1)  # Compare booleans with xor.
     ult, ule, slt, sle = _binary(ar.ULT, 1), _binary(ar.ULE, 1), _binary(ar.SLT, 1), _binary(ar.SLE, 1)
@@ -266,14 +267,23 @@ class Builder:
     flt, fle = _float_binary(ar.FLT), _float_binary(ar.FLE)  # Of the comparisons, only fne holds for a NaN.
     fgt, fge = _swapped(flt), _swapped(fle)
 
-    def _floating(self, operation: Operation, args: tuple[Value, ...], working_bits: int = 32) -> Value:
+    def _floating(self, operation: Operation, args: tuple[Value, ...]) -> Value:
         if args[0].bits != 16:
             return self.pure(operation, args[0].bits if operation.makes_float else 1, args)
-        result = self._floating(operation, tuple([self.fconvert(arg, working_bits) for arg in args]))
+        result = self._floating(operation, tuple([self.fconvert(arg, 32) for arg in args]))
         return self.fconvert(result, 16) if operation.makes_float else result
 
     def fma(self, a: Operand, b: Operand, c: Operand) -> Value:
-        return self._floating(ar.FMA, self.alike(a, b, c), working_bits=64)
+        operands = self.alike(a, b, c)
+        if operands[0].bits != 16:
+            return self._floating(ar.FMA, operands)
+        x, y, z = (self.fconvert(operand, 32) for operand in operands)
+        product = self.fmul(x, y)  # It is exact.
+        total = self.fadd(product, z)
+        # One term is what the sum lost. The other is 0, or has its sign.
+        lost = self.fadd(self.fsub(z, self.fsub(total, product)), self.fsub(product, self.fsub(total, z)))
+        outward = self.fmul(lost, total)
+        return self.fconvert(self._to_odd(total, self.flt(outward, 0.0), self.fgt(outward, 0.0)), 16)
 
     def fneg(self, a: Value) -> Value:
         return self.xor(a, 0x8000) if a.bits == 16 else self.pure(ar.FNEG, a.bits, (a,))
@@ -298,9 +308,11 @@ class Builder:
         """A float that rounds to any narrower format, in any direction, as the double itself would."""
         nearest = self.fconvert(double, 32)
         wanted, got = self.fabs(double), self.fabs(self.fconvert(nearest, 64))
-        above = self.fgt(got, wanted)
-        inexact = self.or_(above, self.flt(got, wanted))
-        return self.or_(self.sub(nearest, self.resize(above, 32)), self.resize(inexact, 32))
+        return self._to_odd(nearest, self.fgt(got, wanted), self.flt(got, wanted))
+
+    def _to_odd(self, nearest: Value, too_large: Value, too_small: Value) -> Value:
+        inexact = self.or_(too_large, too_small)
+        return self.or_(self.add(nearest, self.resize(too_large, 32, signed=True)), self.resize(inexact, 32))
 
     def to_integer(self, a: Value, bits: int, *, signed: bool) -> Value:
         """Toward zero, saturating; a NaN gives 0."""

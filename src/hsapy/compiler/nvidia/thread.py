@@ -21,6 +21,7 @@ from hsapy.compiler.section import Section
 
 _MOST_TO_DOUBLE = 4000  # Operations.
 _TURNS_BETWEEN_LOOKS = 1024
+_BYTE_DOTS = {ar.UDOT: "u.u", ar.SDOT: "s.s", ar.SUDOT: "s.u"}
 _SCOPES = {"group": 'syncscope("block")', "agent": 'syncscope("device")', "system": ""}
 
 
@@ -143,6 +144,8 @@ class Thread:
             sign = 1 << value.bits - 1
             action, mask = ("xor", -sign) if operation is ar.FNEG else ("and", sign - 1)
             return code.let(f"{action} i{value.bits} {operands[0]}, {mask}")
+        if signs := _BYTE_DOTS.get(operation):
+            return code.let(f"call i32 @llvm.nvvm.idp4a.{signs}(i32 {operands[0]}, i32 {operands[1]}, i32 0)")
         if operation.kind == "pure":
             code.do(instantiate(operation, Types(value.args[-1].bits, value.bits, 0), operands, result := code.name()))
             return result

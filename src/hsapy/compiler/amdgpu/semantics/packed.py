@@ -91,6 +91,8 @@ def small_integers(w: Wave, word: Value, width: int, signed: bool) -> list[Value
 
 def _integer_products(w: Wave, a: Value, b: Value, width: int, signs: int) -> Value:
     """The sum of the products of the elements. Bits 0 and 1 of `signs` say whether `a` and `b` are signed."""
+    if width == 8:
+        return (w.udot, w.sudot, w.sudot, w.sdot)[signs & 3](*((b, a) if signs & 2 else (a, b)))
     pairs = (
         [w.field(word, offset, width, signed=bool(signs >> index & 1)) for index, word in enumerate((a, b))]
         for offset in range(0, 32, width)

@@ -32,6 +32,19 @@ def test_a_program_builds_with_config_and_runs_on_the_chosen_agents(tmp_path):
     assert (result.returncode, result.stdout.split()) == (0, ["host", "hsail", "gfx1100"])
 
 
+def with_device_code(tmp_path, original, built_for):
+    images = []
+    for target in built_for:
+        options = ["-xcl", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib"]
+        (tmp_path / "k.cl").write_text("kernel void k() {}")
+        run_tool("clang", *options, tmp_path / "k.cl", "-o", tmp_path / "k.co")
+        images.append((tmp_path / "k.co").read_bytes())
+    (tmp_path / "device").write_bytes(b"".join(images))
+    copy = tmp_path / Path(original).name
+    subprocess.run(["objcopy", f"--add-section=.llvm.offloading={tmp_path / 'device'}", original, copy], check=True)
+    return copy
+
+
 @pytest.mark.parametrize(
     ("built_for", "chosen", "agent"),
     [
@@ -42,18 +55,25 @@ def test_a_program_builds_with_config_and_runs_on_the_chosen_agents(tmp_path):
     ],
 )
 def test_run_picks_the_target_that_a_program_carries(tmp_path, built_for, chosen, agent):
-    images = []
-    for target in built_for:
-        options = ["-xcl", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib"]
-        (tmp_path / "k.cl").write_text("kernel void k() {}")
-        run_tool("clang", *options, tmp_path / "k.cl", "-o", tmp_path / "k.co")
-        images.append((tmp_path / "k.co").read_bytes())
-    (tmp_path / "device").write_bytes(b"".join(images))
-    program = tmp_path / "program"
-    subprocess.run(["objcopy", f"--add-section=.llvm.offloading={tmp_path / 'device'}", "/bin/sh", program], check=True)
+    program = with_device_code(tmp_path, "/bin/sh", built_for)
     result = command("run", program, "-c", f"{sys.executable} -m hsapy info --json", HSAPY_AGENTS=chosen)
     assert json.loads(result.stdout)["agents"][1]["isas"][0]["name"] == f"amdgcn-amd-amdhsa--{agent}"
     assert ("the code was built for" in result.stderr) == (agent.split(":")[0] not in str(built_for))
+
+
+def test_run_points_out_a_feature_that_the_agent_has_otherwise(tmp_path):
+    result = command("run", "--agent=gfx90a", with_device_code(tmp_path, "/bin/true", ["gfx90a:xnack+"]))
+    assert "the agent is gfx90a:sramecc+:xnack-: run with --agent gfx90a:xnack+" in result.stderr
+
+
+def test_run_picks_the_target_of_a_library_that_the_program_links_to(tmp_path):
+    library, program = tmp_path / "libkernels.so", tmp_path / "program"
+    subprocess.run(["gcc", "-shared", "-xc", "/dev/null", "-o", library], check=True)
+    with_device_code(tmp_path, library, ["gfx942"])
+    linking = [f"-L{tmp_path}", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lkernels"]
+    flags = shlex.split(command("config", "--cflags", "--libs").stdout)
+    subprocess.run(["gcc", "-xc", "-", "-o", program, *flags, *linking], input=LIST_AGENTS, text=True, check=True)
+    assert command("run", program).stdout.split() == ["host", "gfx942"]
 
 
 def test_libdir_holds_both_names():

@@ -8,7 +8,7 @@ import re
 import struct
 
 from ..control.agents.targets import TARGETS
-from ..control.agents.topology import agents, is_agent_name
+from ..control.agents.topology import agents, find_isa, is_agent_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,25 +18,20 @@ _HEADER = struct.Struct("<40xQ12xHH")  # Where the sections are listed, their co
 _SECTION = struct.Struct("<I20xQQ24x")  # Its name, offset and size.
 _HIP_SECTION = b".hip_fatbin\0"
 _OPENMP_SECTION = b".llvm.offloading\0"
+_DYNAMIC_SECTION, _DYNAMIC_NAMES = b".dynamic\0", b".dynstr\0"
+_DYNAMIC_ENTRY = struct.Struct("<QQ")
+_NEEDED, _RPATH, _RUNPATH = 1, 15, 29
 _AMD_ELF = re.compile(rb"\x7fELF\x02\x01\x01\x40")
 _SIZE_LIMIT = 32 << 20  # The first source file's code is enough to judge by.
 
 
 def device_code(program: str) -> list[CodeObject]:
-    """The code objects that the program carries, as far as that can be told."""
+    """The code objects that the program carries, or else the first of its libraries, as far as that can be told."""
     try:
-        name, section = _device_section(_path_of(program))
+        sections = _sections(path := _path_of(program))
+        in_libraries = (_code_in(_sections(library)) for library in _own_libraries(path, sections))
+        return _code_in(sections) or next(filter(None, in_libraries), [])
     except (OSError, ValueError, IndexError, struct.error):  # It is for the system to say if this can run.
-        return []
-    if not section:
-        return []
-    from ..compiler.amdgpu.objects import bundles, code_object
-
-    try:
-        if name == _HIP_SECTION:
-            return bundles.code_objects(section, bundle_limit=1)
-        return [code_object.CodeObject(section[found.start() :]) for found in _AMD_ELF.finditer(section)]
-    except code_object.CodeObjectError:
         return []
 
 
@@ -52,16 +47,18 @@ def agent_for(carried: list[CodeObject]) -> str | None:
 
 def target_mismatch(carried: list[CodeObject]) -> str | None:
     """Why no agent can run the code, if there is any and that is so."""
-    isas = [agent.target.isa for agent in agents() if agent.runs_kernels]
-    if not carried or any(isa in code.target.processors for code in carried for isa in isas):
+    isas = [agent.isa for agent in agents() if agent.isa]
+    needed = filter(None, (find_isa(str(code.target)) for code in carried))
+    if not carried or any(isa.runs(code) for code in needed for isa in isas):
         return None
     from ..compiler.amdgpu.objects import bundles
 
     try:
-        bundles.suited_to(carried, isas[0], TARGETS)
+        suited = bundles.suited_to(carried, isas[0].processor, TARGETS)
     except bundles.WrongTarget as error:
         return str(error)
-    return None
+    built_for, ours = suited[0].target, ":".join((isas[0].processor, *isas[0].features))
+    return f"the code was built for {built_for}, but the agent is {ours}: run with --agent {agent_for(suited)}"
 
 
 def _path_of(program: str) -> str:
@@ -72,16 +69,43 @@ def _path_of(program: str) -> str:
     return shutil.which(program) or ""
 
 
-def _device_section(path: str) -> tuple[bytes, bytes]:
-    """Its name and contents. Read with `struct`, since importing pyelftools would double the command's start-up."""
+def _sections(path: str) -> dict[bytes, bytes]:
+    """Those of interest. Read with `struct`, since importing pyelftools would double the command's start-up."""
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         if data[:5] != b"\x7fELF\2":
-            return b"", b""
+            return {}
         table, count, names_index = _HEADER.unpack_from(data)
         sections = list(_SECTION.iter_unpack(data[table : table + count * _SECTION.size]))
         names = sections[names_index][1]
-        for name, offset, size in sections:
-            for wanted in (_HIP_SECTION, _OPENMP_SECTION):
-                if data[names + name : names + name + len(wanted)] == wanted:
-                    return wanted, data[offset : offset + min(size, _SIZE_LIMIT)]
-    return b"", b""
+        return {
+            wanted: data[offset : offset + min(size, _SIZE_LIMIT)]
+            for name, offset, size in sections
+            for wanted in (_HIP_SECTION, _OPENMP_SECTION, _DYNAMIC_SECTION, _DYNAMIC_NAMES)
+            if data[names + name : names + name + len(wanted)] == wanted
+        }
+
+
+def _own_libraries(program: str, sections: dict[bytes, bytes]) -> list[str]:
+    """Those that it links to and finds by LD_LIBRARY_PATH or its own search path, as in a build folder."""
+    entries = list(_DYNAMIC_ENTRY.iter_unpack(sections.get(_DYNAMIC_SECTION, b"")))
+    names = sections.get(_DYNAMIC_NAMES, b"")
+
+    def texts(wanted: int) -> list[str]:
+        return [os.fsdecode(names[start : names.index(0, start)]) for tag, start in entries if tag == wanted]
+
+    search = ":".join((*texts(_RPATH), os.environ.get("LD_LIBRARY_PATH", ""), *texts(_RUNPATH)))
+    origin = os.path.dirname(os.path.realpath(program))
+    folders = [each.replace("${ORIGIN}", "$ORIGIN").replace("$ORIGIN", origin) for each in search.split(":") if each]
+    places = ((os.path.join(folder, name) for folder in folders) for name in texts(_NEEDED))
+    return [path for paths in places if (path := next(filter(os.path.isfile, paths), None))]
+
+
+def _code_in(sections: dict[bytes, bytes]) -> list[CodeObject]:
+    if _HIP_SECTION not in sections and _OPENMP_SECTION not in sections:
+        return []
+    from ..compiler.amdgpu.objects import bundles, code_object
+
+    if _HIP_SECTION in sections:
+        return bundles.code_objects(sections[_HIP_SECTION], bundle_limit=1)
+    section = sections[_OPENMP_SECTION]
+    return [code_object.CodeObject(section[found.start() :]) for found in _AMD_ELF.finditer(section)]

@@ -123,8 +123,8 @@ def _saturating(name: str, combine: Callable[[int, int], int]) -> Operation:
 
 def _byte_dot(name: str, a_signed: bool, b_signed: bool) -> Operation:
     def evaluate(_bits: int, _result: int, a: int, b: int) -> int:
-        xs, ys = (memoryview(x.to_bytes(4)).cast("Bb"[sign]) for x, sign in ((a, a_signed), (b, b_signed)))
-        return sum(x * y for x, y in zip(xs, ys, strict=True))
+        pairs = zip(a.to_bytes(4), b.to_bytes(4), strict=True)
+        return sum((signed(x, 8) if a_signed else x) * (signed(y, 8) if b_signed else y) for x, y in pairs)
 
     def llvm(t: Types) -> str:
         """Even and odd bytes are widened where they lie, so that x86 multiplies and adds each kind in one step."""

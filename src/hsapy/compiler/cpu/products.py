@@ -31,16 +31,21 @@ def define(product: Product, cpu: Cpu, attributes: str) -> str:
     table = ", ".join(f"[3 x i32] [i32 {a}, i32 {b}, i32 {total}]" for a, b, total in starts)
     code = Section(itertools.count(), None)
     _write_band(code, product, rows, f"{name}.bands")
-    band = "\n".join(code.lines)
-    return f"""{name}.bands = internal constant [{len(bands)} x [3 x i32]] [{table}]
-        define internal void {name}(ptr %a, ptr %b, ptr %c, ptr %d) {attributes} {{
+    head = f"{name}(ptr %a, ptr %b, ptr %c, ptr %d) {attributes}"
+    return f"{name}.bands = internal constant [{len(bands)} x [3 x i32]] [{table}]\n{looping(head, code, len(bands))}"
+
+
+def looping(head: str, body: Section, turns: int) -> str:
+    """A routine that runs its body so many times, counting in `%turn`."""
+    lines = "\n".join(body.lines)
+    return f"""define internal void {head} {{
         start:
             br label %each
         each:
-            %band = phi i64 [0, %start], [%next, %each]
-            {band}
-            %next = add i64 %band, 1
-            %more = icmp ult i64 %next, {len(bands)}
+            %turn = phi i64 [0, %start], [%next, %each]
+            {lines}
+            %next = add i64 %turn, 1
+            %more = icmp ult i64 %next, {turns}
             br i1 %more, label %each, label %done
         done:
             ret void
@@ -61,7 +66,7 @@ def _write_band(code: Section, product: Product, rows: int, table: str) -> None:
         return code.let(f"getelementptr {element}, ptr {pointer}, i32 {index}")
 
     def start(pointer: str, column: int) -> str:
-        return at(pointer, code.load("i32", code.let(f"getelementptr [3 x i32], ptr {table}, i64 %band, i64 {column}")))
+        return at(pointer, code.load("i32", code.let(f"getelementptr [3 x i32], ptr {table}, i64 %turn, i64 {column}")))
 
     a, b, c, d = start("%a", 0), start("%b", 1), start("%c", 2), start("%d", 2)
     places = [_total_index(product, 0, row) for row in range(rows)]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hsapy.compiler.cpu.optimised.values import apply
+from hsapy.compiler.cpu.products import looping
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import signed
@@ -36,9 +37,10 @@ class Conversion(NamedTuple):
     def define(self, name: str, width: int, attributes: str) -> str:
         """A loop that takes `width` lanes at a time."""
         code, vectors = Section(itertools.count(), None), list[str]()
+        lane = code.let(f"mul i64 %turn, {width}")
 
         def place(tile: str, bits: int, item: int) -> str:
-            return code.let(f"getelementptr [{self.lanes} x i{bits}], ptr {tile}, i64 {item}, i64 %lane")
+            return code.let(f"getelementptr [{self.lanes} x i{bits}], ptr {tile}, i64 {item}, i64 {lane}")
 
         for index, (operation, bits, args, number) in enumerate(self.steps):
             kind = f"<{width} x i{bits}>"
@@ -47,24 +49,11 @@ class Conversion(NamedTuple):
             elif operation is op.CONSTANT:
                 vectors.append(f"splat (i{bits} {signed(number, bits)})")
             else:
-                vectors.append(
-                    apply(code, operation, self.steps[args[-1]].bits, bits, width, [vectors[n] for n in args])
-                )
+                operands = [vectors[arg] for arg in args]
+                vectors.append(apply(code, operation, self.steps[args[-1]].bits, bits, width, operands))
             for item in (item for item, result in enumerate(self.results) if result == index):
                 code.store(kind, vectors[-1], place("%results", bits, item))
-        body = "\n".join(code.lines)
-        return f"""define internal void {name}(ptr noalias %sources, ptr noalias %results) {attributes} {{
-            start:
-                br label %each
-            each:
-                %lane = phi i64 [0, %start], [%next, %each]
-                {body}
-                %next = add i64 %lane, {width}
-                %more = icmp ult i64 %next, {self.lanes}
-                br i1 %more, label %each, label %done
-            done:
-                ret void
-            }}"""
+        return looping(f"{name}(ptr noalias %sources, ptr noalias %results) {attributes}", code, self.lanes // width)
 
 
 def find_conversion(words: Sequence[Value], lanes: int) -> tuple[Conversion, tuple[Value, ...]] | None:

@@ -137,23 +137,22 @@ class _Lowering:
         return None
 
     def _tile(self, words: Words, lanes: int) -> Tile:
-        """Each value is written as soon as it is made, so that it need not stay in registers."""
         if (tile := self._held(words)) and tile.lanes == lanes:
             return tile
         if (words, lanes) not in self.gathered:
             tile = self.gathered[words, lanes] = Tile(len(words), lanes, words[0].bits)
-            if all(word in self.home for word in words) and (found := find_conversion(words, lanes)):
-                unpacking, last = (
-                    Unpacking(found[0], self._tile(found[1], lanes), tile),
-                    max(words, key=self.order.__getitem__),
-                )
-                self.puts[last].append(_new(CONVERT, 0, (), unpacking, last.site))
-            else:
-                for item, word in enumerate(words):
-                    self.puts[word if word in self.home else None].append(
-                        _new(PUT, 0, (word,), Spot(tile, item), word.site)
-                    )
+            self._fill(tile, words)
         return self.gathered[words, lanes]
+
+    def _fill(self, tile: Tile, words: Words) -> None:
+        """Each value is written as soon as it is made, so that it need not stay in registers."""
+        if all(word in self.home for word in words) and (found := find_conversion(words, tile.lanes)):
+            (conversion, sources), last = found, max(words, key=self.order.__getitem__)
+            unpacking = Unpacking(conversion, self._tile(sources, tile.lanes), tile)
+            self.puts[last].append(_new(CONVERT, 0, (), unpacking, last.site))
+            return
+        for item, word in enumerate(words):
+            self.puts[word if word in self.home else None].append(_new(PUT, 0, (word,), Spot(tile, item), word.site))
 
     def _enter(self, block: Block) -> list[Copy]:
         """Gives each edge into the block a block of its own, if any of the block's phis concerns a tile."""

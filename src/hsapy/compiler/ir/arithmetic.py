@@ -217,6 +217,14 @@ SELECT = _pure(
     _unsigned(lambda condition, a, b: a if condition else b),
     lambda t: f"%r = select {t.bool} %a, {t.int} %b, {t.int} %c",
 )
+RARE = _pure(
+    "rare",
+    1,
+    ((1, 1),),
+    _unsigned(int),
+    lambda t: f"%r = bitcast {t.int} %a to {t.int}",
+    "Its operand, which seldom holds. A select on it may leave its first alternative behind a branch.",
+)
 
 # Changes of width
 

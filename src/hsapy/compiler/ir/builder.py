@@ -236,6 +236,10 @@ class Builder:
             return other if condition.attribute == 0 else chosen
         return self.pure(ar.SELECT, chosen.bits, (condition, chosen, other))
 
+    def rarely(self, condition: Value, careful: Operand, usual: Operand) -> Value:
+        """A select whose first alternative is costly and seldom chosen."""
+        return self.select(self.pure(ar.RARE, 1, (condition,)), careful, usual)
+
     def resize(self, a: Value, bits: int, *, signed: bool = False) -> Value:
         """Cut or extend to a width."""
         if a.bits == bits:

@@ -28,25 +28,27 @@ def polynomial(b: Builder, x: Value, coefficients: Sequence[float]) -> Value:
     return total
 
 
-def exp2(b: Builder, x: Value) -> Value:
-    x = b.select(b.flt(x, -160.0), -160.0, b.select(b.fgt(x, 160.0), 160.0, x))  # A NaN stays.
+def exp2(b: Builder, x: Value, *, flushes: bool = False) -> Value:
     # Adding this leaves the nearest whole number in the low bits.
     shifter = b.constant(32, 1.5 * 2**23)
     shifted = b.fadd(x, shifter)
-    fraction = b.fsub(x, b.fsub(shifted, shifter))
-    return floats.scale_near_one(b, polynomial(b, fraction, _EXP2), b.sub(shifted, shifter))
+    near_one = polynomial(b, b.fsub(x, b.fsub(shifted, shifter)), _EXP2)
+    extreme = floats.scale_near_one(b, near_one, b.sub(shifted, shifter))
+    extreme = b.select(b.flt(x, -160.0), 0, b.select(b.fgt(x, 160.0), math.inf, extreme))
+    far = b.sgt(b.fabs(x), from_float(125.0, 32))  # A NaN is too.
+    return b.rarely(far, b.flush(extreme) if flushes else extreme, b.add(near_one, b.shl(shifted, 23)))
 
 
 def log2(b: Builder, x: Value) -> Value:
-    tiny = b.slt(x, floats.least_normal(32))
-    normal = b.select(tiny, b.fmul(x, 2.0**23), x)
+    abnormal = floats.is_outside(b, x, floats.least_normal(32), floats.infinity(32) - 1)
+    normal = b.rarely(abnormal, b.fmul(x, 2.0**23), x)
     exponent = b.ashr(b.sub(normal, from_float(math.sqrt(0.5), 32)), 23)
     f = b.fsub(b.sub(normal, b.shl(exponent, 23)), 1.0)
     tail = b.fmul(f, b.fma(f, polynomial(b, f, _LOG2), _LOG2_E[1]))
-    whole = b.to_float(b.sub(exponent, b.select(tiny, 23, 0)), 32, signed=True)
+    whole = b.to_float(b.rarely(abnormal, b.sub(exponent, 23), exponent), 32, signed=True)
     result = b.fadd(whole, b.fma(f, _LOG2_E[0], tail))
     special = b.select(b.feq(x, 0.0), -math.inf, b.select(b.flt(x, 0.0), math.nan, b.fadd(x, x)))
-    return b.select(b.ult(b.sub(x, 1), floats.infinity(32) - 1), result, special)
+    return b.rarely(abnormal, b.select(b.ult(b.sub(x, 1), floats.least_normal(32) - 1), result, special), result)
 
 
 def sin_turns(b: Builder, turns: Value) -> Value:

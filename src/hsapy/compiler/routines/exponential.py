@@ -73,7 +73,9 @@ def _split(x: Real) -> tuple[Real, Real]:
 
 
 def _log_or_special(x: Real, logarithm: Real) -> Real:
-    return ((x > 0) & (x < math.inf)).pick(logarithm, x.equals(0).pick(-math.inf, (x < 0).pick(math.nan, x)))
+    special = x.equals(0).pick(-math.inf, (x < 0).pick(math.nan, x))
+    unusual = floats.is_outside(x.b, x.value, 1, floats.infinity(x.bits) - 1)
+    return Real(x.b, x.b.rarely(unusual, special.value, logarithm.value))
 
 
 def _log_plus(x: Real, addend: Real | float) -> Real:

@@ -49,6 +49,12 @@ def is_signalling(b: Builder, x: Value) -> Value:
     return b.ult(b.sub(b.fabs(x), infinity(x.bits) + 1), quiet_bit(x.bits) - 1)
 
 
+def is_outside(b: Builder, number: Value, least: int, most: int) -> Value:
+    """Of a signed integer. Moving the range down to the least number leaves one comparison."""
+    sign = 1 << number.bits - 1
+    return b.sgt(b.add(number, sign - least), most - least - sign)
+
+
 def has_class(b: Builder, x: Value, classes: Value) -> Value:
     """Test x against a 32-bit set, in the order that HSAIL and AMD share.
 
@@ -74,20 +80,33 @@ def frexp(b: Builder, x: Value) -> tuple[Value, Value]:
     if x.bits == 16:
         fraction, exponent = frexp(b, b.fconvert(x, 32))
         return b.fconvert(fraction, 16), exponent
-    width = FRACTION_BITS[x.bits]
-    tiny = b.slt(b.fabs(x), least_normal(x.bits))
-    normal = b.select(tiny, b.fmul(x, 2.0**width), x)
-    half = bias(x.bits) - 1
-    exponent = b.sub(b.resize(b.lshr(b.fabs(normal), width), 32), b.select(tiny, half + width, half))
-    fraction = b.or_(b.and_(normal, ~infinity(x.bits)), half << width)
-    ordinary = b.ult(b.sub(b.fabs(x), 1), infinity(x.bits) - 1)
-    return b.select(ordinary, fraction, x), b.select(ordinary, exponent, 0)
+    width, magnitude = FRACTION_BITS[x.bits], b.fabs(x)
+    fraction, exponent = _parts_of_normal(b, x)
+    tiny_fraction, tiny_exponent = _parts_of_normal(b, b.fmul(x, 2.0**width))
+    tiny, abnormal = is_denormal(b, x), is_outside(b, magnitude, least_normal(x.bits), infinity(x.bits) - 1)
+    return (
+        b.rarely(abnormal, b.select(tiny, tiny_fraction, x), fraction),
+        b.rarely(abnormal, b.select(tiny, b.sub(tiny_exponent, width), 0), exponent),
+    )
+
+
+def _parts_of_normal(b: Builder, x: Value) -> tuple[Value, Value]:
+    width, half = FRACTION_BITS[x.bits], bias(x.bits) - 1
+    fraction = b.or_(b.and_(x, ~infinity(x.bits)), half << width)
+    return fraction, b.sub(b.resize(b.lshr(b.fabs(x), width), 32), half)
 
 
 def ldexp(b: Builder, x: Value, exponent: Operand) -> Value:
     """x * 2**exponent, rounded once, for any signed exponent."""
-    reach = 3 * bias(x.bits)  # Takes any number out of range.
-    exponent = _clamp(b, b.sized(exponent, 32), reach)
+    exponent = b.sized(exponent, 32)
+    if x.bits == 16:
+        return _scale_far(b, x, exponent)
+    far = is_outside(b, exponent, 1 - bias(x.bits), bias(x.bits))
+    return b.rarely(far, _scale_far(b, x, exponent), b.fmul(x, power_of_two(b, exponent, x.bits)))
+
+
+def _scale_far(b: Builder, x: Value, exponent: Value) -> Value:
+    exponent = _clamp(b, exponent, 3 * bias(x.bits))  # Which takes any number out of range.
     if x.bits < 64:
         wide = 2 * x.bits
         return b.fconvert(b.fmul(b.fconvert(x, wide), power_of_two(b, exponent, wide)), x.bits)

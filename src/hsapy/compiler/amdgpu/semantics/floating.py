@@ -64,6 +64,10 @@ def _scale(w: Wave, a: Value, exponent: Value) -> Value:
     if not w.rounding(a.bits) and (ratio := idioms.estimated_quotient(w, a, exponent)):
         return w.fdiv(*ratio)
     nearest = floats.ldexp(w, a, exponent)
+    if not w.rounding(a.bits) and (product := idioms.scaled_product(w, a, exponent)):
+        whole, factor = product  # The two ways differ only where the result is denormal, and rounded twice.
+        least = from_float(2.0 ** (2 - floats.bias(a.bits)) / abs(factor), a.bits)
+        return w.rarely(w.ult(w.sub(w.fabs(whole), 1), least), nearest, w.fmul(whole, factor))
     if mode := w.rounding(a.bits):
         # Scaling back is exact unless the result was flushed to 0 or overflowed, and then it still errs the same way.
         error = w.fsub(a, floats.ldexp(w, nearest, w.neg(w.smax(exponent, -(1 << 16)))))
@@ -103,11 +107,11 @@ def _extreme(choose: Compute, w: Wave, a: Value, b: Value) -> Value:
     """A NaN loses, except that in IEEE mode a signalling one wins, made quiet."""
     if a is b:  # How compilers make a NaN quiet.
         return w.fmul(a, 1.0)
-    result = choose(w, a, b)
+    usual = result = choose(w, a, b)
     for source in (b, a):
         if w.mode & IEEE and _may_signal(source) and (signals := floats.is_signalling(w, source)) is not w.false:
             result = w.select(signals, w.or_(source, floats.quiet_bit(source.bits)), result)
-    return result
+    return w.rarely(w.unordered(a, b), result, usual)
 
 
 _least, _greatest = partial(_extreme, Wave.fmin), partial(_extreme, Wave.fmax)
@@ -115,7 +119,7 @@ _least, _greatest = partial(_extreme, Wave.fmin), partial(_extreme, Wave.fmax)
 
 def _median(w: Wave, a: Value, b: Value, c: Value) -> Value:
     middle = w.fmax(w.fmin(a, b), w.fmin(w.fmax(a, b), c))
-    return w.select(w.or_(w.unordered(a, b), w.unordered(c, c)), _least(w, _least(w, a, b), c), middle)
+    return w.rarely(w.or_(w.unordered(a, b), w.unordered(c, c)), _least(w, _least(w, a, b), c), middle)
 
 
 def _fraction(w: Wave, a: Value) -> Value:
@@ -198,7 +202,7 @@ _reciprocal = _estimate(lambda w, a: w.fdiv(1.0, a), flushes_output=True)
 lanewise("v_rcp_f{16,32,64} v_rcp_iflag_f32", idioms.remembered("rcp", _reciprocal))
 lanewise("v_sqrt_f{16,32,64}", _estimate(Wave.fsqrt))
 lanewise("v_rsq_f{16,32,64}", _estimate(lambda w, a: w.fdiv(1.0, w.fsqrt(a))))
-lanewise("v_exp_f{16,32}", _estimate(elementary.exp2, flushes_input=False, flushes_output=True))
+lanewise("v_exp_f{16,32}", _estimate(partial(elementary.exp2, flushes=True), flushes_input=False))
 lanewise("v_log_f{16,32}", _estimate(elementary.log2))
 lanewise("v_sin_f{16,32}", _estimate(elementary.sin_turns, flushes_input=False))
 lanewise("v_cos_f{16,32}", _estimate(elementary.cos_turns, flushes_input=False))

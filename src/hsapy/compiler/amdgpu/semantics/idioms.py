@@ -65,6 +65,19 @@ def estimated_quotient(w: Wave, fraction: Value, exponent: Value) -> tuple[Value
     return None
 
 
+def scaled_product(w: Wave, fraction: Value, exponent: Value) -> tuple[Value, float] | None:
+    """a and c * 2**k, if these are frexp_mant(a) * c and frexp_exp(a) + k: an estimated division by a constant."""
+    factors = sorted(_operands(fraction, ar.FMUL), key=lambda factor: factor.operation is CONSTANT)
+    terms = sorted(_operands(exponent, ar.ADD) or _operands(exponent, ar.SUB), key=lambda term: term.uniform)
+    if not factors or not terms or not factors[1].operation is terms[1].operation is CONSTANT or fraction.bits != 32:
+        return None
+    power, number = signed(terms[1].attribute, 32), to_float(factors[1].attribute, 32)
+    if exponent.operation is ar.SUB:
+        power = -power if exponent.args[1] is terms[1] else 1 << 31
+    whole = _taken_apart(w, factors[0], terms[0])
+    return (whole, math.ldexp(number, power)) if whole and abs(power) < 64 and 0.5 <= abs(number) <= 2 else None
+
+
 def _taken_apart(w: Wave, fraction: Value, exponent: Value) -> Value | None:
     """The number of which these are the parts."""
     if fraction.operation is CONSTANT and exponent.operation is CONSTANT:

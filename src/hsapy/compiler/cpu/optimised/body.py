@@ -14,6 +14,7 @@ from hsapy.compiler.cpu.optimised.memory import Memory
 from hsapy.compiler.cpu.optimised.permutes import Permutes
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.tiles import Tiles
+from hsapy.compiler.cpu.optimised.seldom import Seldom
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
@@ -37,6 +38,7 @@ class Body:
         self.forms = values.forms
         self.checks = Checks(values)
         self.lanes = Lanes(self.checks)
+        self.seldom = Seldom(self.checks)
         self.permutes = Permutes(values)
         self.fallback = Fallback(self.checks)
         self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values))
@@ -152,7 +154,7 @@ class Body:
         elif value.bits == 1 and value.args and value.args[0].bits == 64 and self.values.strides.is_predictable(value):
             result = self.checks.mostly_true(code, value)
         elif value.operation.kind == "pure":
-            result = self.values.compute_vector(code, value, [self.values.vector(code, arg) for arg in value.args])
+            result = self.seldom.vector(code, value)
         else:
             result = self.lanes.vector(code, value)
         self.forms.define(code, form, result)

@@ -76,14 +76,14 @@ class Checks:
         bits = code.let(f"bitcast <{lanes} x i1> {self.values.booleans(code, vector)} to i{lanes}")
         return bits if lanes == 64 else code.let(f"zext i{lanes} {bits} to i64")
 
-    def reduce(self, code: Section, vector: str, logic: str) -> str:
-        """Fold the vector to one register first, which is cheaper than collecting every bit."""
-        values, lanes = self.values, self.values.lanes
-        while lanes * values.mask_bits > 256:
-            kind, lanes = f"<{lanes} x i{values.mask_bits}>", lanes // 2
+    def reduce(self, code: Section, vector: str, logic: str, width: int = 0) -> str:
+        """The lanes' signs. Fold the vector to one register first, which is cheaper than collecting every bit."""
+        lanes, width = self.values.lanes, width or self.values.mask_bits
+        while lanes * width > 256:
+            kind, lanes = f"<{lanes} x i{width}>", lanes // 2
             low, high = code.shuffle(kind, vector, range(lanes)), code.shuffle(kind, vector, range(lanes, 2 * lanes))
-            vector = code.let(f"{logic} <{lanes} x i{values.mask_bits}> {low}, {high}")
-        booleans = code.let(f"icmp slt <{lanes} x i{values.mask_bits}> {vector}, zeroinitializer")
+            vector = code.let(f"{logic} <{lanes} x i{width}> {low}, {high}")
+        booleans = code.let(f"icmp slt <{lanes} x i{width}> {vector}, zeroinitializer")
         bits = code.let(f"bitcast <{lanes} x i1> {booleans} to i{lanes}")
         return code.let(f"icmp eq i{lanes} {bits}, -1" if logic == "and" else f"icmp ne i{lanes} {bits}, 0")
 
@@ -123,7 +123,13 @@ class Checks:
             return code.let(f"or i1 {answers[0]}, {answers[-1]}")
         if strides.is_predictable(mask):
             return self._compare(code, operation, mask.args, truth)
-        found = self.reduce(code, self.values.vector(code, mask), "and" if truth else "or")
+        if mask.operation.kind == "pure" and mask.args[0].bits == 64 and self.values.mask_bits > 1:
+            # A comparison's lanes are as wide as its operands, and need not be narrowed for this.
+            booleans, width = self.values.compare(code, mask), 64
+            vector = code.let(f"sext <{self.values.lanes} x i1> {booleans} to {self.values.vector_type(64)}")
+        else:
+            vector, width = self.values.vector(code, mask), 0
+        found = self.reduce(code, vector, "and" if truth else "or", width)
         return found if truth else code.let(f"xor i1 {found}, true")
 
     def _pattern(self, value: Value, by_rows: bool = False) -> Pattern:

@@ -24,6 +24,7 @@ class Values:
         self.machine = machine
         self.mask_bits = machine.mask_bits
         self.record_fields: dict[Value, int] = {}
+        self.seldom_used = seldom_used(kernel)
         self.forms = Forms(kernel, self.type_of, suspends)
 
     def type_of(self, form: Form) -> str:
@@ -78,7 +79,7 @@ class Values:
     def rare_vector(self, code: Section, value: Value) -> str:
         """For a path that is seldom taken: what the usual path does with scalars is computed here."""
         guessed = self.strides.is_predictable(value) if value.bits == 1 else value in self.strides.guesses
-        if self.strides.exact(value) or not guessed:
+        if self.strides.exact(value) or not (guessed or value in self.seldom_used):
             return self.vector(code, value)
         if value not in code.memo:
             code.memo[value] = self.compute_vector(code, value, [self.rare_vector(code, arg) for arg in value.args])
@@ -99,6 +100,11 @@ class Values:
         operands = [self.first(code, arg, row) for arg in value.args]
         return apply(code, value.operation, value.args[-1].bits, value.bits, 0, operands)
 
+    def compare(self, code: Section, comparison: Value) -> str:
+        """As booleans."""
+        operands = [self.vector(code, arg) for arg in comparison.args]
+        return apply(code, comparison.operation, comparison.args[0].bits, 1, self.lanes, operands)
+
     def compute_vector(self, code: Section, value: Value, operands: list[str]) -> str:
         """Of a pure operation."""
         operation, bits, result_bits = value.operation, value.args[-1].bits, value.bits
@@ -116,6 +122,21 @@ class Values:
             return apply(code, operation, self.mask_bits, self.mask_bits, self.lanes, operands)
         result = apply(code, operation, bits, result_bits, self.lanes, operands)
         return self.from_booleans(code, result) if result_bits == 1 else result
+
+
+def seldom_used(kernel: Kernel) -> set[Value]:
+    """The arithmetic that serves only the first alternatives of selects on a rare condition."""
+    values = list(kernel.values())
+    usual = {block.condition for block in kernel.blocks} | {arg for v in values if v.operation is op.PHI for arg in v.args}
+    found = set()
+    for value in reversed(values):
+        if value.operation.kind == "pure" and value not in usual:
+            found.add(value)
+        elif value.operation is ar.SELECT and value.args[0].operation is ar.RARE:
+            usual.update((value.args[0].args[0], value.args[2]))
+        else:
+            usual.update(value.args)
+    return found
 
 
 def apply(code: Section, operation: Operation, bits: int, result_bits: int, lanes: int, operands: list[str]) -> str:

@@ -92,12 +92,24 @@ def shifted_bits(r: Rewriter, value: Value) -> Value | None:
             moved = r.lshr(x, count - first) if count >= first else r.shl(x, first - count)
             return r.and_(moved, (ones(bits) << first & ones(bits)) >> count)
         case ar.ASHR, Value(ar.SHL, (x, Value(op.CONSTANT, _, first))) if first == count:
-            return x if r.facts[x].most <= ones(bits - count - 1) else None
+            return x if r.facts[x].most <= ones(bits - count - 1) or _sign_copies(x) >= count else None
+        case ar.ASHR, Value(ar.XOR, (x, y)) if count == bits - 1 and y.uniform and not x.uniform:
+            return r.xor(r.ashr(x, count), r.ashr(y, count))
         case ar.LSHR, Value(ar.OR, (x, y)) if min(r.facts[x].most, r.facts[y].most) >> count == 0:
             return r.lshr(x if r.facts[x].most >> count else y, count)
         case ar.LSHR, Value(ar.OR, (x, y)) if ar.SHL in (x.operation, y.operation) and r.facts.disjoint(x, y):
             return r.or_(r.lshr(x, count), r.lshr(y, count))
     return None
+
+
+def _sign_copies(value: Value) -> int:
+    """How many of the bits below the sign are known to equal it."""
+    match value:
+        case Value(ar.SEXT, (narrow,)):
+            return value.bits - narrow.bits
+        case Value(ar.ASHR, (_, Value(op.CONSTANT, _, count))):
+            return int(count % value.bits)
+    return 0
 
 
 @BASIC.on(ar.ZEXT, ar.SEXT, ar.TRUNC, ar.HIGH, ar.PACK)
@@ -150,13 +162,15 @@ def choice(r: Rewriter, value: Value) -> Value | None:
         return b
     if condition.operation is ar.XOR and condition.args[1] is r.true:
         return r.select(condition.args[0], b, a)
-    if a.operation is ar.SELECT and a.args[0] is condition:
-        return r.select(condition, a.args[1], b)
-    if b.operation is ar.SELECT and b.args[0] is condition:
-        return r.select(condition, a, b.args[2])
     if value.bits == 1 and (op.CONSTANT in (a.operation, b.operation) or condition in (a, b)):
         return r.or_(r.and_(condition, a), r.and_(r.not_(condition), b))
     return None
+
+
+@BASIC.on(ar.RARE)
+def rare_flag(r: Rewriter, value: Value) -> Value | None:
+    """Scalar code gains nothing by a branch."""
+    return value.args[0] if value.uniform else None
 
 
 @BASIC.on(*_COMPARISONS)

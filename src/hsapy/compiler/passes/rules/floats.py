@@ -43,6 +43,8 @@ def _least(value: Value, depth: int = 8) -> float:
             return 0.0
         case Value(ar.FMA, (a, b, c)) if a is b and depth:
             return _least(c, depth - 1)
+        case Value(ar.FMAX, (_, Value(op.CONSTANT) as floor)):
+            return _least(floor)
         case Value(ar.FADD, terms) if depth:
             bounds = [_least(term, depth - 1) for term in terms]
             return max(bounds) if min(bounds) >= 0 else -math.inf
@@ -64,9 +66,28 @@ def never_denormal(r: Rewriter, value: Value) -> Value | None:
     match a:
         case Value(ar.FLUSH | ar.STOF | ar.UTOF | ar.FSQRT):
             return a
+        case Value(ar.FADD | ar.FSUB, terms) if any(map(_is_sizeable, terms)):
+            return a
         case Value(ar.SELECT, (Value(ar.FLT, (x, limit)), Value(ar.FMUL, (scaled, factor)), kept)) if (
             x is scaled is kept
         ):
             constants = limit.operation is factor.operation is op.CONSTANT
             return a if constants and _least(limit) >= least_normal and _least(factor) >= 2**width else None
     return a if _least(a) >= least_normal else None
+
+
+def _is_sizeable(term: Value) -> bool:
+    """A sum with such a constant is zero, or far above the denormals."""
+    return term.operation is op.CONSTANT and abs(to_float(term.attribute, term.bits)) >= 2.0**-64
+
+
+@FLOATS.on(ar.FMIN, ar.FMAX)
+def extreme(r: Rewriter, value: Value) -> Value | None:
+    match value:
+        case Value(ar.FMAX, (Value(ar.FMIN, (x, low)), Value(ar.FMIN, (Value(ar.FMAX, (y, same)), high)))) | Value(
+            ar.FMAX, (Value(ar.FMIN, (Value(ar.FMAX, (y, same)), high)), Value(ar.FMIN, (x, low)))
+        ) if x is y and low is same and low.operation is high.operation is op.CONSTANT:
+            # The median of a value and two bounds is a clamp.
+            ordered = to_float(low.attribute, x.bits) < to_float(high.attribute, x.bits)
+            return r.fmin(r.fmax(x, low), high) if ordered else None
+    return None

@@ -147,12 +147,26 @@ def same_when_empty(r: Rewriter, value: Value) -> Value | None:
         tables = truth_tables([done, skipped, mask])
         differs = table_of(done, tables) ^ table_of(skipped, tables)
         return None if differs & ~table_of(mask, tables) else done
-    kept = done
-    while kept is not skipped and kept.operation is ar.SELECT:
-        tables = truth_tables([kept.args[0], mask])
-        elsewhere = ALWAYS ^ table_of(mask, tables)
-        chosen = table_of(kept.args[0], tables) & elsewhere
-        if chosen not in (0, elsewhere):
+    return done if _where(mask, False, done) is _where(mask, False, skipped) else None
+
+
+@MASKS.on(ar.SELECT)
+def decided_choice(r: Rewriter, value: Value) -> Value | None:
+    condition, a, b = value.args
+    chosen, other = _where(condition, True, a), _where(condition, False, b)
+    return None if chosen is a and other is b else r.select(condition, chosen, other)
+
+
+def _where(mask: Value, truth: bool, value: Value) -> Value:
+    """The value, without the selects that are decided in the lanes where a mask is `truth`."""
+    while value.operation is ar.SELECT:
+        condition = value.args[0]
+        if condition is not mask and condition.operation not in LOGIC and mask.operation not in LOGIC:
             break
-        kept = kept.args[1 if chosen else 2]
-    return done if kept is skipped else None
+        tables = truth_tables([condition, mask])
+        lanes = table_of(mask, tables) ^ (0 if truth else ALWAYS)
+        chosen = table_of(condition, tables) & lanes
+        if chosen not in (0, lanes):
+            break
+        value = value.args[1 if chosen else 2]
+    return value

@@ -55,18 +55,30 @@ def upper_product(r: Rewriter, value: Value) -> Value | None:
     terms = [term for arg in value.args for term in (arg.args if arg.operation is ar.ADD else (arg,))]
     if value.bits != 32 or len(terms) > 3:
         return None
+    for place, term in enumerate(terms):
+        match term:
+            case Value(ar.HIGH, (Value(ar.ADD, parts),)):  # AMD's 64-bit product comes with an addend.
+                for product, addend in (parts, parts[::-1]):
+                    others = terms[:place] + terms[place + 1 :]
+                    if product.operation is ar.MUL and (full := _whole_product(r, [r.high(product), *others])):
+                        return r.high(r.add(full, addend))
+    full = _whole_product(r, terms)
+    return full and r.high(full)
+
+
+def _whole_product(r: Rewriter, terms: list[Value]) -> Value | None:
     for overflow, first, *second in itertools.permutations(terms):
         for a, b in itertools.permutations(_factors(r, overflow), 2):
             d = _other_factor(r, first, a)
             c = _other_factor(r, second[0], b) if second else r.constant(32, 0)
             if c and d:
-                return r.high(r.mul(r.pack(a, c), r.pack(b, d)))
+                return r.mul(r.pack(a, c), r.pack(b, d))
     if len(terms) == 2:  # One cross product may have been added already.
         for partial, cross in (terms, terms[::-1]):
             if partial.operation is ar.HIGH and partial.args[0].operation is ar.MUL:
                 for full, half in itertools.permutations(partial.args[0].args):
                     if _is_word(half) and (upper := _other_factor(r, cross, full)):
-                        return r.high(r.mul(full, r.pack(r.low(half), upper)))
+                        return r.mul(full, r.pack(r.low(half), upper))
     return None
 
 

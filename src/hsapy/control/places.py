@@ -11,7 +11,6 @@ from .code.linking import find_kernel
 from .kernels import job_for, shape_of
 
 Triple = tuple[int, ...]
-_GATHERED_BYTES = 4
 
 
 class Place(NamedTuple):
@@ -88,7 +87,8 @@ class Locator:
         lanes = range(binary.wave_lanes)
         if record.base == GATHERING:
             distances = [(record.address - record.addresses[lane]) % 2**32 for lane in lanes]
-            return next((lane for lane in lanes if distances[lane] < _GATHERED_BYTES), None)
+            size = max((size for site, size, _ in binary.spreads if site == record.site), default=0)
+            return next((lane for lane in lanes if distances[lane] < size), None)
         for site, size, offsets in binary.spreads:
             for lane, offset in enumerate(offsets or [size * lane for lane in lanes]) if site == record.site else ():
                 if 0 <= record.address - record.base - offset < size:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from hsapy.compiler.ir import Kernel, Value
+from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.jobs import Shape
 from hsapy.compiler.passes import to_waves
@@ -18,7 +19,7 @@ from hsapy.compiler.passes.rules.basic import BASIC
 from hsapy.compiler.passes.rules.choices import CHOICES
 from hsapy.compiler.passes.rules.floats import FLOATS
 from hsapy.compiler.passes.rules.masks import MASKS
-from hsapy.compiler.passes.rules.pairs import PAIRS
+from hsapy.compiler.passes.rules.pairs import PAIRS, narrowed
 from hsapy.compiler.passes.rules.shuffles import SHUFFLES
 from hsapy.compiler.passes.rules.sums import SUMS
 from hsapy.compiler.passes.schedule import delay_barriers, delay_loads
@@ -28,7 +29,7 @@ from hsapy.compiler.passes.variables import promote
 
 # Reordering sums hides the halves of a 64-bit one, so it comes last.
 _RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS, SHUFFLES)
-_ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS)
+_ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS, {ar.TRUNC: [narrowed]})
 
 _DEEPEST_UNROLLING = 3
 

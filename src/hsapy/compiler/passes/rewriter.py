@@ -21,7 +21,7 @@ _DEEPEST = 24  # Rules build with rules; this bounds the recursion.
 
 
 class Rules(dict[Operation, list[Rule]]):
-    def __init__(self, *parts: "Rules") -> None:
+    def __init__(self, *parts: dict[Operation, list[Rule]]) -> None:
         for part in parts:
             for operation, rules in part.items():
                 self.setdefault(operation, []).extend(rules)

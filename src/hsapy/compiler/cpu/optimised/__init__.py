@@ -8,11 +8,12 @@ from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
 from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
 from hsapy.compiler.cpu.optimised.machines import MACHINES
 from hsapy.compiler.cpu.optimised.memory import ZEROS
+from hsapy.compiler.cpu.optimised.splitting import split_accesses
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.cpu.optimised.sweeps import count_sweeps
 from hsapy.compiler.cpu.optimised.tiles import Tiles
 from hsapy.compiler.cpu.optimised.values import Values
-from hsapy.compiler.cpu.optimised.width import choose_lanes, widest
+from hsapy.compiler.cpu.optimised.width import choose_lanes, provisional_strides, widest
 from hsapy.compiler.ir import Kernel
 from hsapy.compiler.jobs import Binary, Shape
 from hsapy.compiler.passes.facts import Facts
@@ -51,10 +52,14 @@ def _emit(
 ) -> tuple[str, Entry, bool]:
     """Also gives whether lanes communicate."""
     machine, kernel = MACHINES[cpu], optimise(kernel, shape, observe)
+    strides = provisional_strides(kernel, shape, machine)
+    if split_accesses(kernel, strides):
+        simplify(kernel, shape.group_size)
+        strides = provisional_strides(kernel, shape, machine)
     if communicate := lanes_communicate(kernel):
         lanes = kernel.wave_size
     else:
-        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, shape, machine)
+        lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, strides, machine)
     layout = lay_out(shape, lanes)
     place_work_items(kernel, shape, layout)
     mark_uniform(kernel)

@@ -45,11 +45,6 @@ class Checks:
             return str(ones(self.values.lanes) if mask.attribute else 0)
         return self.forms.use(code, Form(mask, Aspect.BITS))
 
-    def rare_bits(self, code: Section, mask: Value) -> str:
-        if mask.operation.kind == "pure" and self.strides.is_predictable(mask):
-            return self._bits_of(code, self.values.rare_vector(code, mask))
-        return self.bits(code, mask)
-
     def mostly_true(self, code: Section, comparison: Value) -> str:
         """The vector of a predictable comparison that costs more than a branch."""
         full = self._compare(code, comparison.operation, comparison.args, True)
@@ -66,10 +61,20 @@ class Checks:
             case Aspect.HOLDS:
                 return self._compute_holds(code, form.value)
             case Aspect.BITS:
-                return self._bits_of(code, self.values.vector(code, form.value))
+                return self._compute_bits(code, form.value)
             case Aspect.ANY:
                 return self._compute_any(code, form.value)
         return self._compute_surely(code, form.value, form.aspect is Aspect.ALL)
+
+    def _compute_bits(self, code: Section, mask: Value) -> str:
+        if self.strides.exact(mask) or not self.strides.is_predictable(mask):
+            return self._bits_of(code, self.values.vector(code, mask))
+        return code.either(
+            self.surely(code, mask, True),
+            "i64",
+            lambda: [str(ones(self.values.lanes))],
+            lambda: [self._bits_of(code, self.values.rare_vector(code, mask))],
+        )[0]
 
     def _bits_of(self, code: Section, vector: str) -> str:
         lanes = self.values.lanes
@@ -92,11 +97,7 @@ class Checks:
             return code.let(f"xor i1 {self.surely(code, mask, False)}, true")
         if not self.strides.is_predictable(mask):
             return self.reduce(code, self.values.vector(code, mask), "or")
-        full = self.surely(code, mask, True)
-        agree = code.let(f"or i1 {full}, {self.surely(code, mask, False)}")
-        return code.either(
-            agree, "i1", lambda: [full], lambda: [self.reduce(code, self.values.rare_vector(code, mask), "or")]
-        )[0]
+        return code.let(f"icmp ne i64 {self.bits(code, mask)}, 0")
 
     def _is_decidable(self, mask: Value) -> bool:
         """Whether `surely` is never false needlessly."""

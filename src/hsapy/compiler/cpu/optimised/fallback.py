@@ -52,7 +52,7 @@ class Fallback:
         name = self._routine(
             Gather(stores, bundle.space == "group", bundle.fields, records is not None, *where, values.lanes)
         )
-        bits = self.checks.rare_bits(code, mask) if rare else self.checks.bits(code, mask)
+        bits = self.checks.bits(code, mask)
         self.note_site(code, first)
         code.do(
             f"call {self.convention} void {name}(ptr %slice, i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory)"
@@ -66,7 +66,7 @@ class Fallback:
     def in_turn(self, code: Section, value: Value, *, rare: bool) -> str:
         """Any masked operation."""
         *operands, mask = value.args
-        bits = self.checks.rare_bits(code, mask) if rare else self.checks.bits(code, mask)
+        bits = self.checks.bits(code, mask)
         with code.unless(code.let(f"icmp eq i64 {bits}, 0"), likely=False):
             for number, operand in enumerate(operands):
                 self._put(code, number, operand, rare)

@@ -1,7 +1,7 @@
 """Reads and writes the fields of `%launch` and `%slice`."""
 
-from hsapy.abi.launch import Launch, Slice
-from hsapy.compiler.cpu.fields import read, write
+from hsapy.abi.launch import GATHERING, Launch, Slice
+from hsapy.compiler.cpu.fields import locate, read, write
 from hsapy.compiler.section import Section
 
 
@@ -17,3 +17,9 @@ def slice_(code: Section, name: str) -> str:
 
 def set_slice(code: Section, name: str, value: object, index: int = 0) -> None:
     code.do(write(Slice, name, value, index, tag=code.name()[1:]))
+
+
+def note_gathering(code: Section, low_addresses: str, lanes: int) -> None:
+    """From these a fault's handler finds the lane."""
+    code.store(f"<{lanes} x i32>", low_addresses, code.at("%slice", locate(Slice, "addresses")[1]), "volatile")
+    set_slice(code, "base", GATHERING)

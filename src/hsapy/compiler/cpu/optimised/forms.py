@@ -23,9 +23,9 @@ class Aspect(IntEnum):
     VECTOR = 0
     FIRST = 1  # The first lane of a row.
     HOLDS = 2  # Whether the guessed pattern does.
-    BITS = 3  # Of a mask, in 64 bits.
-    ALL = 4  # If true, all lanes of a mask are set. It may be false needlessly.
-    NONE = 5  # Likewise.
+    ALL = 3  # If true, all lanes of a mask are set. It may be false needlessly.
+    NONE = 4  # Likewise.
+    BITS = 5  # Of a mask, in 64 bits.
     ANY = 6  # Exact.
 
 

@@ -7,12 +7,13 @@ import itertools
 from typing import NamedTuple
 
 from hsapy.abi.launch import GROUP_LIMIT
-from hsapy.compiler.cpu.optimised import fields
-from hsapy.compiler.cpu.optimised.pieces import Fields
+from hsapy.compiler.cpu.optimised import fields, pieces
+from hsapy.compiler.cpu.optimised.scattered import Fields, read_lanes, write_lanes
 from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.section import Section, literal
 
 ARRAY_BYTES = 512  # The scratch memory holds the indices, and then each field, in arrays this far apart.
+_BATCH = 8  # Lanes.
 
 
 class Gather(NamedTuple):
@@ -33,7 +34,12 @@ class Gather(NamedTuple):
         code.label("%start")
         if self.fields.number == 1 and self.scale and self.fields.size % self.scale == 0:
             self._try_neighbours(code)
-        code.do("br label %walk")
+        if not self.in_group:
+            fields.note_gathering(code, self._low_addresses(code), self.lanes)
+        if self.lanes >= _BATCH:
+            self._try_batches(code)
+        else:
+            code.do("br label %walk")
         self._walk(code)
         parameters = "ptr %slice, i64 %base, i64 %mask, ptr %scratch, ptr %memory"
         head = f"define internal {convention} void {name}({parameters}) {attributes} {{"
@@ -65,12 +71,19 @@ class Gather(NamedTuple):
         same_start = self._start_if_neighbours(code, code.let(f"xor i64 {above}, 63"))
         count = code.let("call i64 @llvm.ctpop(i64 %mask)")
         # Masked stores are slow, and few CPUs mask elements smaller than a word.
-        enough = self.lanes if self.fields.size < 4 else self.lanes // 2 if self.stores else 3
-        room = GROUP_LIMIT - self.lanes * self.fields.size
+        enough = (self.lanes if self.fields.size < 4 else self.lanes // 2) if self.stores else 3
+        size = self.lanes * self.fields.size
+        if self.in_group:
+            is_safe = code.let(f"icmp ule i64 {start}, {GROUP_LIMIT - size}")
+        elif self.fields.size < 4:
+            is_full = code.let(f"icmp eq i64 {count}, {self.lanes}")
+            is_safe = code.let(f"or i1 {is_full}, {pieces.on_one_page(code, start, size)}")
+        else:
+            is_safe = "true"
         plausible = code.both(
             code.let(f"icmp eq i64 {start}, {same_start}"),
             code.let(f"icmp uge i64 {count}, {enough}"),
-            code.let(f"icmp ule i64 {start}, {room}") if self.in_group else "true",
+            is_safe,
         )
         code.branch(plausible, "%compare", "%apart")
         code.label("%compare")
@@ -105,12 +118,11 @@ class Gather(NamedTuple):
             return []
 
         def masked() -> list[str]:
-            chosen = code.let(f"bitcast i{self.lanes} {mask} to {booleans}")
-            where = f"ptr align 1 {pointer}, {booleans} {chosen}"
+            chosen = f"{booleans} {code.let(f'bitcast i{self.lanes} {mask} to {booleans}')}"
             if self.stores:
-                code.do(f"call void @llvm.masked.store({kind} {code.load(kind, array)}, {where})")
+                pieces.write_masked(code, pointer, kind, chosen, code.load(kind, array))
             else:
-                code.store(kind, code.let(f"call {kind} @llvm.masked.load({where}, {kind} poison)"), array)
+                code.store(kind, pieces.read_masked(code, pointer, kind, chosen), array)
             return []
 
         if self.fields.size < 4:
@@ -118,34 +130,79 @@ class Gather(NamedTuple):
         else:
             code.either(code.let(f"icmp eq i{self.lanes} {mask}, -1"), kind, whole, masked)
 
-    def _walk(self, code: Section) -> None:
-        """Group memory cannot fault, so only global accesses keep the slice told of the work-item."""
-        code.label("%walk")
-        if not self.in_group:
-            first_item = fields.slice_(code, "item")
-            fields.set_slice(code, "base", 0)
-        code.lines += ["br label %lane", "lane:", "%left = phi i64 [%mask, %walk], [%rest, %lane]"]
-        lane = code.let("call i64 @llvm.cttz(i64 %left, i1 true)")
-        if not self.in_group:
-            narrow = code.let(f"trunc i64 {lane} to i32")
-            fields.set_slice(code, "item", code.let(f"add i32 {first_item}, {narrow}"))
-        address = self._address(code, self._index(code, lane))
-        for field in range(self.fields.number):
-            self._move_field(code, lane, code.let(f"add i64 {address}, {field * self.fields.size}"), field)
-        code.do(f"%rest = and i64 %left, {code.let('sub i64 %left, 1')}")
-        code.branch(code.let("icmp eq i64 %rest, 0"), "%walked", "%lane")
-        code.label("%walked")
-        if not self.in_group:
-            fields.set_slice(code, "item", first_item)
-        code.do("br label %done")
+    def _low_addresses(self, code: Section) -> str:
+        words, kind = f"<{self.lanes} x i32>", f"<{self.lanes} x i{self.index_bits}>"
+        indices = code.load(kind, "%scratch")
+        if self.index_bits == 64:
+            indices = code.let(f"trunc {kind} {indices} to {words}")
+        start = code.repeat(32, [code.let("trunc i64 %base to i32")], self.lanes)
+        return code.let(f"add {words} {start}, {code.let(f'mul {words} {indices}, splat (i32 {self.scale & ones(32)})')}")
 
-    def _move_field(self, code: Section, lane: str, address: str, field: int) -> None:
-        kind, pointer = f"i{self.fields.bits}", self._pointer(code, address)
+    def _try_batches(self, code: Section) -> None:
+        """Without a loop over the mask, if it is full. In a load, idle lanes may copy a busy one."""
+        is_full = code.let(f"icmp eq i64 %mask, {ones(self.lanes)}")
+        code.branch(is_full, "%full", "%walk" if self.stores else "%partial")
+        if not self.stores:
+            code.label("%partial")
+            is_busy = code.let(f"icmp ugt i64 {code.let('call i64 @llvm.ctpop(i64 %mask)')}, {self.lanes // 2}")
+            code.branch(is_busy, "%fill", "%walk")
+            code.label("%fill")
+            self._fill_idle_lanes(code)
+            code.do("br label %full")
+        code.label("%full")
+        if self.in_group:
+            room = GROUP_LIMIT - self.fields.size * self.fields.number
+            highest = code.let(f"call i32 @llvm.vector.reduce.umax(<{self.lanes} x i32> {self._low_addresses(code)})")
+            code.branch(code.let(f"icmp ule i32 {highest}, {room}"), "%batches", "%walk")
+        else:
+            code.do("br label %batches")
+        code.lines += ["batches:", "br label %batch", "batch:", "%first = phi i64 [0, %batches], [%next, %batch]"]
+        self._move_batch(code)
+        code.do(f"%next = add i64 %first, {_BATCH}")
+        code.branch(code.let(f"icmp eq i64 %next, {self.lanes}"), "%done", "%batch")
+
+    def _fill_idle_lanes(self, code: Section) -> None:
+        kind, booleans = f"<{self.lanes} x i{self.index_bits}>", f"<{self.lanes} x i1>"
+        busy = self._index(code, code.let("call i64 @llvm.cttz(i64 %mask, i1 true)"))
+        wanted = code.shuffle("<64 x i1>", code.let("bitcast i64 %mask to <64 x i1>"), range(self.lanes))
+        filler = code.repeat(self.index_bits, [busy], self.lanes)
+        filled = code.let(f"select {booleans} {wanted}, {kind} {code.load(kind, '%scratch')}, {kind} {filler}")
+        code.store(kind, filled, "%scratch")
+
+    def _move_batch(self, code: Section) -> None:
+        lanes = [code.let(f"add i64 %first, {lane}") for lane in range(_BATCH)]
+        if self.as_records or (self.stores and not self.fields.transposes(_BATCH)):
+            for lane in lanes:
+                self._move_lane(code, lane, checked=False)
+            return
+        pointers = [self._pointer(code, self._address(code, self._index(code, lane))) for lane in lanes]
+        kind = f"<{_BATCH} x i{self.fields.bits}>"
+        arrays = [self._element(code, "%first", field) for field in range(self.fields.number)]
+        if self.stores:
+            write_lanes(code, pointers, self.fields, [code.load(kind, array) for array in arrays])
+        else:
+            for vector, array in zip(read_lanes(code, pointers, self.fields), arrays, strict=True):
+                code.store(kind, vector, array)
+
+    def _walk(self, code: Section) -> None:
+        code.lines += ["walk:", "br label %lane", "lane:", "%left = phi i64 [%mask, %walk], [%rest, %lane]"]
+        self._move_lane(code, code.let("call i64 @llvm.cttz(i64 %left, i1 true)"), checked=self.in_group)
+        code.do(f"%rest = and i64 %left, {code.let('sub i64 %left, 1')}")
+        code.branch(code.let("icmp eq i64 %rest, 0"), "%done", "%lane")
+
+    def _element(self, code: Section, lane: str, field: int) -> str:
         apart, together = (self.fields.size, self.fields.number) if self.as_records else (ARRAY_BYTES, 1)
         array = code.at("%scratch", ARRAY_BYTES + field * apart)
-        element = code.let(f"getelementptr [{together} x {kind}], ptr {array}, i64 {lane}")
-        if self.in_group:
-            inside = code.let(f"icmp ule i64 {address}, {GROUP_LIMIT - self.fields.size}")
-            pointer = code.let(f"select i1 {inside}, ptr {pointer}, ptr {element if self.stores else '@zeros'}")
-        source, target = (element, pointer) if self.stores else (pointer, element)
-        code.store(kind, code.load(kind, source), target)
+        return code.let(f"getelementptr [{together} x i{self.fields.bits}], ptr {array}, i64 {lane}")
+
+    def _move_lane(self, code: Section, lane: str, *, checked: bool) -> None:
+        """`checked` against the end of group memory."""
+        start, kind = self._address(code, self._index(code, lane)), f"i{self.fields.bits}"
+        for field in range(self.fields.number):
+            address = code.let(f"add i64 {start}, {field * self.fields.size}")
+            pointer, element = self._pointer(code, address), self._element(code, lane, field)
+            if checked:
+                inside = code.let(f"icmp ule i64 {address}, {GROUP_LIMIT - self.fields.size}")
+                pointer = code.let(f"select i1 {inside}, ptr {pointer}, ptr {element if self.stores else '@zeros'}")
+            source, target = (element, pointer) if self.stores else (pointer, element)
+            code.store(kind, code.load(kind, source), target)

@@ -1,7 +1,7 @@
 """Loads of words through the processor's own gather instruction."""
 
-from hsapy.abi.launch import GATHERING, GROUP_LIMIT, Slice
-from hsapy.compiler.cpu.fields import locate
+from hsapy.abi.launch import GROUP_LIMIT
+from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.addresses import Indexed, find_index, follows_data, scalar_part
 from hsapy.compiler.cpu.optimised.bundles import Bundle
 from hsapy.compiler.cpu.optimised.fallback import Fallback
@@ -64,9 +64,8 @@ class IndexedLoads:
         values, index = self.values, self.values.vector(code, indexed.varying)
         scaled = code.let(f"mul {self.words} {index}, splat (i32 {indexed.scale})")
         start = code.repeat(32, [code.let(f"trunc i64 {base} to i32")], self.lanes)
-        addresses = code.at("%slice", locate(Slice, "addresses")[1])
-        code.store(self.words, code.let(f"add {self.words} {start}, {scaled}"), addresses, "volatile")
-        self.fallback.note_site(code, load, str(GATHERING))
+        fields.note_gathering(code, code.let(f"add {self.words} {start}, {scaled}"), self.lanes)
+        self.fallback.note_site(code, load)
         if not indexed.signed and not values.strides.facts.never_negative(indexed.varying):
             index = code.let(f"xor {self.words} {index}, splat (i32 {-_SIGN})")  # The instruction takes signed ones.
             base = code.let(f"add i64 {base}, {_SIGN * indexed.scale}")

@@ -15,9 +15,10 @@ from hsapy.compiler.cpu.optimised.records import Records
 from hsapy.compiler.cpu.optimised.strides import Pattern
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
+from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.section import Section
 
-ZEROS = "@zeros = internal constant i64 0"  # What a scalar load reads when it must not read memory.
+ZEROS = "@zeros = internal constant [128 x i8] zeroinitializer"  # What a load reads when it must not read memory.
 
 
 class Memory:
@@ -57,7 +58,7 @@ class Memory:
         return self.fallback.access(code, bundle, rare=False)
 
     def _is_records(self, bundle: Bundle, pattern: Pattern) -> bool:
-        run = not pattern.by_rows and bundle.fields.is_run(Piece("", pattern.offsets))
+        run = not pattern.by_rows and Piece("", pattern.offsets).is_run(bundle.fields)
         return run and len(bundle.members) > 1 and bundle.space != "group"
 
     def _records(self, code: Section, holder: Value, bundle: Bundle) -> None:
@@ -126,6 +127,9 @@ class Memory:
         blends = blends and len(set(pattern.offsets)) == len(pattern.offsets)
         if bundle.space == "group":
             conditions.append(self._within_group_memory(code, bundle, pattern))
+        elif not self.strides.is_predictable(mask) and all(Piece("", row).is_run(bundle.fields) for row in offsets):
+            if len(bundle.members) == 1 and (is_load or bundle.bits >= 32 or self.values.mask_bits == 1):
+                return self._masked(code, bundle, offsets)
         if not (blends or (is_load and bundle.space == "group")):
             conditions.append(self.checks.surely(code, mask, True))
 
@@ -145,6 +149,54 @@ class Memory:
                 data = self._blend(code, mask, bundle.bits, data, lambda: pieces.read(code, parts, kept))
             pieces.write(code, parts, bundle.fields, data)
             return []
+
+        return self._guarded(code, bundle, code.both(*conditions), whole)
+
+    def _masked(self, code: Section, bundle: Bundle, offsets: list[tuple[int, ...]]) -> list[str]:
+        """Runs of global memory, under a mask that is often partial."""
+        access, values, count = bundle.members[0], self.values, len(offsets[0])
+        mask, kind, is_load = access.args[-1], f"<{count} x i{bundle.bits}>", access.operation is op.LOAD
+        pointers = [code.at(self._pointer(code, bundle, row), run[0]) for row, run in enumerate(offsets)]
+        conditions = [self.checks.holds(code, bundle.root)]
+        # Narrow elements have no masked load, so each run is read whole.
+        overreads = bundle.bits < 32 and values.mask_bits > 1
+        for row, pointer in enumerate(pointers if overreads else ()):
+            conditions.append(pieces.on_one_page(code, code.let(f"ptrtoint ptr {pointer} to i64"), count * bundle.size))
+            busy = code.let(f"and i64 {self.checks.bits(code, mask)}, {ones(count) << row * count}")
+            pointers[row] = code.let(f"select i1 {code.let(f'icmp ne i64 {busy}, 0')}, ptr {pointer}, ptr @zeros")
+
+        def of_row(vector: str, bits: int, row: int) -> str:
+            return code.shuffle(f"<{values.lanes} x i{bits}>", vector, range(row * count, (row + 1) * count))
+
+        def row_mask(row: int) -> str:
+            return f"<{count} x i1> {of_row(values.booleans(code, values.vector(code, mask)), 1, row)}"
+
+        def load(full: bool) -> list[str]:
+            parts = [
+                code.load(kind, pointer) if full else pieces.read_masked(code, pointer, kind, row_mask(row))
+                for row, pointer in enumerate(pointers)
+            ]
+            return [code.join(bundle.bits, parts, count)]
+
+        def store(full: bool) -> list[str]:
+            for row, pointer in enumerate(pointers):
+                data = of_row(values.vector(code, access.args[1]), bundle.bits, row)
+                if full:
+                    code.store(kind, data, pointer)
+                else:
+                    pieces.write_masked(code, pointer, kind, row_mask(row), data)
+            return []
+
+        def partial_store() -> list[str]:
+            with code.unless(self.checks.surely(code, mask, False), likely=False):
+                return store(False)
+
+        def whole() -> list[str]:
+            self.fallback.note_site(code, access, self._start(code, bundle))
+            if overreads:
+                return load(True)
+            ways = (lambda: load(True), lambda: load(False)) if is_load else (lambda: store(True), partial_store)
+            return code.either(self.checks.surely(code, mask, True), values.vector_type(bundle.bits), *ways, likely=False)
 
         return self._guarded(code, bundle, code.both(*conditions), whole)
 

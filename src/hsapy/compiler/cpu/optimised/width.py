@@ -41,21 +41,26 @@ def widest(kernel: Kernel, shape: Shape) -> int:
     return min(1 << (items - 1).bit_length(), kernel.wave_size)
 
 
-def choose_lanes(kernel: Kernel, shape: Shape, machine: Machine) -> int:
-    vector_lanes, registers = machine.vector_words, machine.registers
+def provisional_strides(kernel: Kernel, shape: Shape, machine: Machine) -> Strides:
+    """For the most lanes that the shape suggests."""
+    vector_lanes = machine.vector_words
     most = min(4 * vector_lanes, widest(kernel, shape), max(4 * (row_length(shape) or 64), vector_lanes))
     items = math.prod(shape.group_size)
     if items < 4 * most and items % most and items % (most // 2) == 0:
         most //= 2  # Rather than leave half a wave empty.
-    flow = Flow(kernel)
-    strides = Strides(kernel, lay_out(shape, most), Facts(kernel.wave_size, shape.group_size))
+    Flow(kernel)
+    return Strides(kernel, lay_out(shape, most), Facts(kernel.wave_size, shape.group_size))
+
+
+def choose_lanes(kernel: Kernel, strides: Strides, machine: Machine) -> int:
+    flow, most, vector_lanes, registers = Flow(kernel), strides.layout.lanes, machine.vector_words, machine.registers
     if most == 1 or _scalar_cost(flow) < _vector_cost(flow, strides, min(vector_lanes, most)):
         return 1
     size = sum(_size(value) for value in kernel.values() if not strides.likely(value))
     carried = max(
         (sum(_words(phi) for phi in loop.header.phis if not strides.exact(phi)) for loop in flow.loops), default=0
     )
-    lanes = most if _pressure(flow, strides) <= registers else min(most, vector_lanes)
+    lanes = most if _pressure(flow, strides) <= registers else min(most, vector_lanes * _chains_wanted(flow, strides))
     while lanes > vector_lanes and (
         lanes // vector_lanes * carried > 1.5 * registers or lanes // vector_lanes * size > _MOST_VECTORS
     ):
@@ -76,6 +81,21 @@ def _pressure(flow: Flow, strides: Strides) -> int:
             words += sum(map(_words, fresh))
             most = max(most, words)
     return most
+
+
+def _chains_wanted(flow: Flow, strides: Strides) -> int:
+    """How many registers' worth of lanes keep the vector units busy. Spills cost less than waiting does."""
+    waiting = working = 0.0
+    for block in flow.blocks:
+        ready, work = dict[Value, int](), 0
+        for value in block.values:
+            if not strides.likely(value) and value.operation.kind == "pure":
+                ready[value] = max(ready.get(arg, 0) for arg in value.args) + _latency(value)
+                work += _words(value)
+        weight = _weight(flow.loop_of[block], strides)
+        waiting += weight * max(ready.values(), default=0)
+        working += weight * work * _VECTOR_OPERATION
+    return 4 if waiting > 2 * working else 2 if waiting > working else 1
 
 
 def _words(value: Value) -> int:

@@ -4,6 +4,7 @@ from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones
+from hsapy.compiler.ir.operation import Operation
 from hsapy.compiler.passes.rewriter import Rewriter, Rules, is_argument_load
 
 BASIC = Rules()
@@ -92,14 +93,20 @@ def shifted_bits(r: Rewriter, value: Value) -> Value | None:
             moved = r.lshr(x, count - first) if count >= first else r.shl(x, first - count)
             return r.and_(moved, (ones(bits) << first & ones(bits)) >> count)
         case ar.ASHR, Value(ar.SHL, (x, Value(op.CONSTANT, _, first))) if first == count:
+            if x.operation is ar.ZEXT and x.args[0].bits == bits - count:
+                return r.resize(x.args[0], bits, signed=True)
             return x if r.facts[x].most <= ones(bits - count - 1) or _sign_copies(x) >= count else None
         case ar.ASHR, Value(ar.XOR, (x, y)) if count == bits - 1 and y.uniform and not x.uniform:
             return r.xor(r.ashr(x, count), r.ashr(y, count))
-        case ar.LSHR, Value(ar.OR, (x, y)) if min(r.facts[x].most, r.facts[y].most) >> count == 0:
-            return r.lshr(x if r.facts[x].most >> count else y, count)
+        case shift, Value(ar.OR, parts) if not all(left := [_survives(r, shift, part, count) for part in parts]):
+            return r.pure(shift, bits, (parts[left[1]], amount))
         case ar.LSHR, Value(ar.OR, (x, y)) if ar.SHL in (x.operation, y.operation) and r.facts.disjoint(x, y):
             return r.or_(r.lshr(x, count), r.lshr(y, count))
     return None
+
+
+def _survives(r: Rewriter, shift: Operation, value: Value, count: int) -> bool:
+    return bool(shift.evaluate(value.bits, value.bits, r.facts[value].possible, count) & ones(value.bits))
 
 
 def _sign_copies(value: Value) -> int:

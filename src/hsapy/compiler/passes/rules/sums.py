@@ -52,25 +52,6 @@ def distributed(r: Rewriter, value: Value) -> Value | None:
     return r.add(r.pure(value.operation, a.bits, (x, others[0])), scaled)
 
 
-@SUMS.on(ar.TRUNC)
-def narrowed(r: Rewriter, value: Value) -> Value | None:
-    """AMD code does 32-bit products with a 64-bit instruction."""
-    (wide,) = value.args
-    if value.bits == 32 and wide.operation in (ar.ADD, ar.SUB, ar.MUL) and _narrows(wide):
-        return r.pure(wide.operation, 32, tuple([r.resize(arg, 32) for arg in wide.args]))
-    if value.bits == 32 and wide.operation is ar.SHL and _narrows(wide) and wide.args[1].attribute < 32:
-        return r.shl(r.resize(wide.args[0], 32), wide.args[1].attribute)
-    return None
-
-
-def _narrows(value: Value, depth: int = 4) -> bool:
-    if value.operation is ar.SHL and depth:
-        return value.args[1].operation is op.CONSTANT and _narrows(value.args[0], depth - 1)
-    if value.operation in (ar.ADD, ar.SUB, ar.MUL) and depth:
-        return any(_narrows(arg, depth - 1) for arg in value.args if arg.operation is not op.CONSTANT)
-    return value.operation in (ar.ZEXT, ar.SEXT, ar.PACK)
-
-
 @SUMS.on(ar.ASHR, ar.LSHR)
 def scaled_index(r: Rewriter, value: Value) -> Value | None:
     """Compilers extend and scale an index by shifting it down from the upper half."""

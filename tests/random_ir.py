@@ -43,7 +43,14 @@ class Program:
         self.seed, self.omitted, self.paths = seed, omitted, []
         r = self.r = random.Random(seed)
         self.group = r.choice(GROUPS)
-        self.grid = tuple(size * r.randint(1, 2) + r.choice((0, 0, 1, size // 2)) for size in self.group)
+        self.plain = r.random() < 0.5  # With global memory alone, the optimising tier makes a hopeful version.
+        counts = (r.randint(1, 5) if self.plain else r.randint(1, 2), r.randint(1, 2), r.randint(1, 2))
+        extras = (0,) if r.random() < 0.3 else (0, 0, 1, 0.5)
+        self.grid = tuple(
+            size * count + math.ceil(r.choice(extras) * (size - 1) / 2)
+            for size, count in zip(self.group, counts, strict=False)
+        )
+        self.dimensions = len(self.group)
         self.items = math.prod(self.grid)
         self.kernel = Kernel("random", wave_size=r.choice((32, 32, 64)), form=r.choice(("lane", "lane", "wave")))
         self.b = Builder(self.kernel)
@@ -51,7 +58,7 @@ class Program:
         self.lanes = Variable(1, "lanes")  # In the wave form, those that take part.
         self.counters, self.exits = [], []
         self.together = True  # Whether the whole group gets here, so that a barrier may stand here.
-        self.crossing = r.random() < 0.4  # Whether lanes may communicate.
+        self.crossing = not self.plain and r.random() < 0.8  # Whether lanes may communicate.
         self._begin()
         self._statements((), r.randint(3, 9))
         self._finish()
@@ -125,6 +132,9 @@ class Program:
         for number, variable in enumerate(itertools.chain(*self.variables.values())):
             address = self.pointer(0, b.resize(b.add(b.mul(b.and_(self.item(), 511), 8), number), 64))
             b.set(variable, b.resize(b.load("global", 64, address, self.mask()), variable.bits))
+        if self.plain:
+            self.together = False
+            return
         for offset in range(0, PRIVATE_BYTES, 4):
             b.store("private", b.constant(32, offset), b.add(self.item(), offset), self.mask())
         b.store("group", self.shared(self.local_item()), self.item(), self.mask())
@@ -144,7 +154,8 @@ class Program:
         b.end()
 
     def _statements(self, path, count):
-        simple = [self._compute] * 5 + [self._load, self._load, self._own_cell, self._private, self._count]
+        simple = [self._compute] * 5 + [self._load, self._load, self._own_cell, self._count]
+        simple += [self._load, self._load, self._walk] if self.plain else [self._private]
         nested = [self._if, self._if, self._uniform_loop, self._divergent_loop, self._tangle, self._leave]
         outer = self.r
         for here in [(*path, number) for number in range(count)]:
@@ -178,7 +189,7 @@ class Program:
             r.choice((self.affine, self.affine, self.uniform))(),
             b.true,
         )
-        match r.randrange(5):
+        match r.randrange(8):
             case 0:
                 index = b.resize(b.and_(r.choice((index, self.value(32))), r.choice((15, 63, TABLE - 1))), 64)
             case 1:
@@ -188,13 +199,59 @@ class Program:
             case 3:
                 index, mask = b.resize(index, 64, signed=True), b.ult(b.add(index, 50), TABLE)
             case 4:
-                index = b.resize(r.choice((b.urem, b.umin))(index, r.choice((5, 24, 100))), 64)
+                index = b.resize(r.choice((b.urem, b.umin))(index, r.choice((5, 24, 100, 300))), 64)
+            case 5 | 6:
+                index = b.resize(self._row_or_column(index), 64, signed=True)
+                mask = b.ult(b.add(index, 50), TABLE)
+            case 7:
+                index = b.resize(
+                    b.and_(index, b.sub(r.choice((b.shl(64, b.and_(self.uniform(), 1)), self.width())), 1)), 64
+                )
+                mask = b.ult(index, TABLE)
         address = self.pointer(0, b.add(b.mul(index, bits // 8), r.choice((0, 0, 0, 1))))
         for field in range(r.choice((1, 1, 2, 3))):
             loaded = b.load(
                 r.choice(("global", "constant")), bits, b.add(address, field * bits // 8), b.and_(mask, self.mask())
             )
             self.assign(b.select(mask, loaded, 0))
+
+    def width(self):
+        """Known only at run time."""
+        return self.b.add(self.b.launch("dimensions"), self.r.choice((-self.dimensions, -90, 5, 70, 200)))
+
+    def _row_or_column(self, index):
+        b, r = self.b, self.r
+        match r.randrange(4):
+            case 0:
+                return r.choice((b.udiv, b.sdiv, b.urem, b.srem))(index, r.choice((self.width(), 200)))
+            case 1:
+                return r.choice((b.ashr, b.lshr))(index, r.choice((7, 8, 31)))
+            case 2:
+                return b.smax(index, b.sub(0, index))
+        return b.xor(index, b.ashr(r.choice((self.affine, self.width))(), 31))
+
+    def _walk(self, _path):
+        """Each lane goes along a row of its own, and may change what lies ahead."""
+        b, r, counter = self.b, self.r, Variable(32, uniform=True)
+        bits, is_own, turns = r.choice(ar.INTEGERS), r.random() < 0.5, r.choice((3, 11, 35))
+        size = bits // 8
+        b.set(counter, 0)
+        if is_own:
+            start, turns = b.mul(self.item(), 8 * ROWS // size), min(turns, 8 * ROWS // size - 1)
+        else:
+            start = b.and_(r.choice((self.value(32), b.mul(self.item(), 37))), TABLE // 2 - 1)
+
+        def element(ahead):
+            offset = b.mul(b.resize(b.add(b.add(start, b.get(counter)), ahead), 64, signed=self.seed % 2), size)
+            return self.pointer(1, b.add(offset, 8 * ROWS * self.items)) if is_own else self.pointer(0, offset)
+
+        with b.repeat_while(lambda: b.ult(b.get(counter), b.add(b.launch("dimensions"), turns - self.dimensions))):
+            mask, total = b.and_(self.mask(), r.choice((b.true, self.condition()))), r.choice(self.variables[bits])
+            loaded = b.load("global", bits, element(0), mask)
+            b.set(total, b.select(mask, b.add(b.mul(b.get(total), 3), loaded), b.get(total)))
+            if is_own and r.random() < 0.7:
+                b.store("global", element(1), b.get(total), mask)
+            b.set(counter, b.add(b.get(counter), 1))
 
     def _own_cell(self, _path):
         b, r = self.b, self.r

@@ -114,6 +114,7 @@ ORACLES = {
     "sle": lambda a, b: s(a) <= s(b),
     "carry": lambda a, b: a > ~b,
     "select": np.where,
+    "rare": np.copy,
     "zext": big,
     "trunc": big,
     "pack": lambda a, b: np.stack([a, b], 1).view(unsigned(2 * width(a))).ravel(),

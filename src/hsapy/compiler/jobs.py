@@ -93,6 +93,7 @@ class Binary(NamedTuple):
     packs_partial_groups: bool = True  # If not, `Slice.item` counts by the shape of a full group.
     elf: bytes = b""  # The object that `image` was linked from, with DWARF, for debuggers.
     registers: tuple[Register, ...] = ()
+    fused: int = 1  # So many neighbouring groups may share a wave, with one row from each.
 
     @property
     def register_bytes(self) -> int:

@@ -16,6 +16,7 @@ class Section:
         self.numbers = numbers
         self.block = block
         self.lines: list[str] = []
+        self.is_conditional = False  # Whether a path can go round what is written now.
         self.memo: dict[object, str] = {}  # What has been computed on every path to here.
 
     def name(self) -> str:
@@ -34,6 +35,11 @@ class Section:
 
     def branch(self, condition: str, taken: str, otherwise: str) -> None:
         self.do(f"br i1 {condition}, label {taken}, label {otherwise}")
+
+    def require(self, condition: str, otherwise: str) -> None:
+        if condition != "true":
+            self.do(f"br i1 {condition}, label {(onward := self.name())}, label {otherwise}, {LIKELY}")
+            self.label(onward)
 
     def at(self, pointer: str, offset: int | str) -> str:
         """So many bytes on."""
@@ -70,12 +76,19 @@ class Section:
         return self.join(bits, pieces, times)
 
     @contextmanager
+    def _on_one_path(self) -> Iterator[None]:
+        before, self.is_conditional = self.is_conditional, True
+        yield
+        self.is_conditional = before
+
+    @contextmanager
     def unless(self, condition: str, *, likely: bool = True) -> Iterator[None]:
         """Write code for the case that a condition fails."""
         rare, after, memo = self.name(), self.name(), dict(self.memo)
         self.do(f"br i1 {condition}, label {after}, label {rare}" + f", {LIKELY}" * likely)
         self.label(rare)
-        yield
+        with self._on_one_path():
+            yield
         self.do(f"br label {after}")
         self.label(after)
         self.memo = memo
@@ -96,7 +109,8 @@ class Section:
         for start, end, write in zip(starts, ends, (usual, rare), strict=True):
             self.label(start)
             self.memo = dict(memo)
-            results.append(write())
+            with self._on_one_path():
+                results.append(write())
             self.do(f"br label {end}")
             self.label(end)
             self.do(f"br label {after}")

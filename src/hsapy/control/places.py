@@ -48,20 +48,19 @@ class Locator:
     def place(self) -> Place:
         record = self.record
         lane = self.lanes_past_item()
-        return Place(
-            self.group(record.group),
-            self.work_item(record.item + (lane or 0)),
-            lane is not None,
-            self.site(record.site),
-        )
+        binary = self.binary()
+        later, column = divmod(lane or 0, binary.wave_lanes // binary.fused) if binary else (0, 0)
+        work_item = self.work_item(record.item + column, later)
+        return Place(self.group(record.group + later), work_item, lane is not None, self.site(record.site))
 
     def group(self, number: int) -> Triple:
         return _coordinates(
             number, [math.ceil(grid / size) for grid, size in zip(self._grid, self._sizes, strict=True)]
         )
 
-    def work_item(self, number: int) -> Triple:
-        starts = [index * size for index, size in zip(self.group(self.record.group), self._sizes, strict=True)]
+    def work_item(self, number: int, groups_later: int = 0) -> Triple:
+        group = self.group(self.record.group + groups_later)
+        starts = [index * size for index, size in zip(group, self._sizes, strict=True)]
         sizes = list(self._sizes)
         if (binary := self.binary()) and binary.packs_partial_groups:
             sizes = [min(size, grid - start) for size, grid, start in zip(sizes, self._grid, starts, strict=True)]

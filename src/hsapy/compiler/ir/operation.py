@@ -72,6 +72,7 @@ class Operation:
         *,
         uniformity: Uniformity = "operands",
         masked: bool = False,
+        shared: bool = True,  # If not, one back end makes it for its own use.
     ) -> None:
         self.name = name
         self.kind = kind
@@ -83,7 +84,8 @@ class Operation:
         self.commutative = False
         self.reads_floats = False
         self.makes_float = False
-        OPERATIONS[name] = self
+        if shared:
+            OPERATIONS[name] = self
 
     def __repr__(self) -> str:
         return self.name

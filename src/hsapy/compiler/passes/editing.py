@@ -1,5 +1,6 @@
 """Changes that several passes make to a kernel."""
 
+import copy
 from collections.abc import Mapping
 
 from hsapy.compiler.ir import Block, Kernel, Value
@@ -56,3 +57,19 @@ def remove_dead(kernel: Kernel) -> None:
     for block in kernel.blocks:
         block.phis = [phi for phi in block.phis if phi in live]
         block.values = [value for value in block.values if value in live]
+
+
+def duplicate(kernel: Kernel) -> Kernel:
+    twin = copy.copy(kernel)
+    blocks = {block: copy.copy(block) for block in kernel.blocks}
+    values = {value: copy.copy(value) for value in kernel.values()}
+    for value in values.values():
+        value.args = tuple([values.get(arg, arg) for arg in value.args])
+    for block in blocks.values():
+        block.phis, block.values = ([values[value] for value in part] for part in (block.phis, block.values))
+        block.condition = block.condition and values.get(block.condition, block.condition)
+        block.targets = [blocks[target] for target in block.targets]
+        for phi in block.phis:
+            phi.attribute = [blocks[source] for source in phi.attribute]
+    twin.blocks = list(blocks.values())
+    return twin

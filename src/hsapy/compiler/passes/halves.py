@@ -23,7 +23,7 @@ class Halves:
     def _name(self, value: Value) -> dict[object, int]:
         if value.operation is op.CONSTANT and value.bits >= 32:
             return {None: value.attribute & _WORD} if value.attribute & _WORD else {}
-        return self._names[value] if value in self._names else {value: 1}
+        return self._names.get(value, {value: 1})
 
     def learn(self, value: Value) -> None:
         if value.bits < 32:

@@ -20,6 +20,7 @@ from hsapy.compiler.passes.rules.choices import CHOICES
 from hsapy.compiler.passes.rules.floats import FLOATS
 from hsapy.compiler.passes.rules.masks import MASKS
 from hsapy.compiler.passes.rules.pairs import PAIRS, narrowed
+from hsapy.compiler.passes.rules.quotients import QUOTIENTS
 from hsapy.compiler.passes.rules.shuffles import SHUFFLES
 from hsapy.compiler.passes.rules.sums import SUMS
 from hsapy.compiler.passes.schedule import delay_barriers, delay_loads
@@ -29,6 +30,7 @@ from hsapy.compiler.passes.variables import promote
 
 # Reordering sums hides the halves of a 64-bit one, so it comes last.
 _RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS, SHUFFLES)
+_DIVISIONS = Rules(BASIC, QUOTIENTS)
 _ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS, {ar.TRUNC: [narrowed]})
 
 _DEEPEST_UNROLLING = 3
@@ -61,6 +63,9 @@ def optimise(kernel: Kernel, shape: Shape | None, observe: Observer = ignore) ->
         observe("promote_private_memory", kernel)
         for _ in range(recovery_rounds + 1):
             _round(kernel, _RECOVERY, group_size, observe)
+    if any(value.operation in (ar.UMULH, ar.SMULH, ar.FTOU) for value in kernel.values()):
+        Rewriter(kernel, _DIVISIONS, group_size).run()
+        observe("find_divisions", kernel)
     _round(kernel, _ALGEBRA, group_size, observe)
     for _ in range(_DEEPEST_UNROLLING):
         if not unroll(kernel):

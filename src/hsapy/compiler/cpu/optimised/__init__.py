@@ -2,27 +2,22 @@
 
 from hsapy.compiler import llvm
 from hsapy.compiler.cpu.host import Cpu
-from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.debug_info import SUBPROGRAM, with_locations
-from hsapy.compiler.cpu.optimised.entry import STATE_BYTES, Entry
-from hsapy.compiler.cpu.optimised.frames import split_at_suspensions
+from hsapy.compiler.cpu.optimised.entry import Entry
+from hsapy.compiler.cpu.optimised.hoping import may_hope
 from hsapy.compiler.cpu.optimised.machines import MACHINES
 from hsapy.compiler.cpu.optimised.memory import ZEROS
 from hsapy.compiler.cpu.optimised.splitting import split_accesses
-from hsapy.compiler.cpu.optimised.strides import Strides
-from hsapy.compiler.cpu.optimised.sweeps import count_sweeps
-from hsapy.compiler.cpu.optimised.tiles import Tiles
-from hsapy.compiler.cpu.optimised.values import Values
+from hsapy.compiler.cpu.optimised.versions import fit, hopeful_entry
 from hsapy.compiler.cpu.optimised.width import choose_lanes, provisional_strides, widest
 from hsapy.compiler.ir import Kernel
 from hsapy.compiler.jobs import Binary, Shape
-from hsapy.compiler.passes.facts import Facts
-from hsapy.compiler.passes.flow import Flow
-from hsapy.compiler.passes.layout import lanes_communicate, lay_out, place_work_items
+from hsapy.compiler.passes.layout import lanes_communicate
 from hsapy.compiler.passes.optimise import Observer, ignore, optimise, simplify
-from hsapy.compiler.passes.uniformity import mark_uniform
 
 _PASSES = ("sroa", "simplify_cfg")  # Our own passes have done the rest.
+
+Spreads = tuple[tuple[int, int, tuple[int, ...]], ...]
 
 
 def compile_kernel(
@@ -36,11 +31,21 @@ def compile_kernel(
 ) -> Binary:
     """`lanes` overrides the width of a kernel whose lanes do not communicate. The kernel is used up."""
     sites, size = tuple(kernel.sites), kernel.size()
-    text, entry, packs = _emit(kernel, shape, cpu, lanes, observe, described)
+    text, entry, packs, spreads = _emit(kernel, shape, cpu, lanes, observe, described)
     image = llvm.compile_image(text, cpu, _PASSES)
-    start, spreads = image.symbols["entry"], tuple(entry.body.memory.spreads)
+    start = image.symbols["entry"]
     sizes = (entry.layout.lanes, entry.wave_bytes, 0, size)
-    return Binary("optimised", image.code, start, *sizes, sites, spreads, packs, image.elf if described else b"")
+    return Binary(
+        "optimised",
+        image.code,
+        start,
+        *sizes,
+        sites,
+        spreads,
+        packs,
+        image.elf if described else b"",
+        fused=entry.fused,
+    )
 
 
 def llvm_text(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None) -> str:
@@ -49,7 +54,7 @@ def llvm_text(kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None = None) 
 
 def _emit(
     kernel: Kernel, shape: Shape, cpu: Cpu, lanes: int | None, observe: Observer, described: bool = False
-) -> tuple[str, Entry, bool]:
+) -> tuple[str, Entry, bool, Spreads]:
     """Also gives whether lanes communicate."""
     machine, kernel = MACHINES[cpu], optimise(kernel, shape, observe)
     strides = provisional_strides(kernel, shape, machine)
@@ -60,18 +65,13 @@ def _emit(
         lanes = kernel.wave_size
     else:
         lanes = min(lanes, widest(kernel, shape)) if lanes else choose_lanes(kernel, strides, machine)
-    layout = lay_out(shape, lanes)
-    place_work_items(kernel, shape, layout)
-    mark_uniform(kernel)
-    for _ in range(3 if lanes == 1 else 1):  # Masks that have become flags take some rounds to go.
-        simplify(kernel, shape.group_size)
-    suspending = split_at_suspensions(kernel, layout.waves)
-    Flow(kernel)
-    tiles = Tiles(kernel, suspending, STATE_BYTES)
-    strides = Strides(kernel, layout, Facts(lanes, shape.group_size))
-    body = Body(kernel, Values(kernel, strides, machine, bool(suspending)), suspending, tiles)
-    body.names_sites = described
-    entry = Entry(body, count_sweeps(kernel, shape, layout, strides))
+    hopes = lanes > 1 and not communicate and not described and may_hope(kernel)
+    hopeful = hopeful_entry(kernel, shape, lanes, machine) if hopes else None
+    if hopeful:
+        careful = fit(kernel, shape, lanes // hopeful.fused).entry(machine, "careful")
+    else:
+        careful = fit(kernel, shape, lanes).entry(machine, "only", described=described)
+    entry, bodies = hopeful or careful, [each.body for each in (hopeful, careful) if each]
     code, metadata = entry.lines(machine.before_return), list[str]()
     if described:
         code, metadata = with_locations(code, kernel.name, kernel.sites)
@@ -80,9 +80,9 @@ def _emit(
         f"define i32 @entry(ptr %launch, ptr %slice) #0 {SUBPROGRAM * described} {{",
         *code,
         "}",
-        *(routine.define(name, machine.convention, "#0") for routine, name in body.fallback.routines.items()),
-        *tiles.routines(cpu, "#0"),
+        careful.one_wave() if hopeful else "",
+        *(line for body in bodies for line in body.routines(cpu)),
         f'attributes #0 = {{ nounwind noinline "target-features"="{machine.features}" }}',
         *metadata,
     ]
-    return "\n".join(lines), entry, communicate
+    return "\n".join(lines), entry, communicate, tuple(spread for body in bodies for spread in body.memory.spreads)

@@ -29,7 +29,7 @@ def combine_atomic(code: Section, fallback: Fallback, atomic: Value) -> bool:
         chosen = values.booleans(code, values.vector(code, mask))
         filled = code.let(f"select <{values.lanes} x i1> {chosen}, {vector} {operands}, {vector} {filler}")
         total = code.let(f"call {element} @llvm.vector.reduce.{_SUMS.get(kind, kind)}({vector} {filled})")
-        fallback.note_site(code, atomic, "0")
+        fallback.notes.access(code, atomic, "0")
         pointer = code.let(f"inttoptr i64 {values.first(code, address)} to ptr")
         code.let(f"atomicrmw volatile {NATIVE_ATOMICS[kind]} ptr {pointer}, {element} {total} monotonic")
     return True

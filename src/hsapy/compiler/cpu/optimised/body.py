@@ -1,6 +1,7 @@
 """The LLVM code of one wave."""
 
 from hsapy.abi.launch import Service
+from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.atomics import combine_atomic
 from hsapy.compiler.cpu.optimised.bundles import find_bundles
@@ -9,16 +10,20 @@ from hsapy.compiler.cpu.optimised.debug_info import SITE_COMMENT
 from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Scope
 from hsapy.compiler.cpu.optimised.frames import Frames
+from hsapy.compiler.cpu.optimised.hoping import AGREED, GIVE_UP, Role, repeatable
 from hsapy.compiler.cpu.optimised.lanes import Lanes
 from hsapy.compiler.cpu.optimised.memory import Memory
 from hsapy.compiler.cpu.optimised.permutes import Permutes
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
-from hsapy.compiler.cpu.optimised.tiles import Tiles
 from hsapy.compiler.cpu.optimised.seldom import Seldom
+from hsapy.compiler.cpu.optimised.tiles import Tiles
 from hsapy.compiler.cpu.optimised.values import Values
+from hsapy.compiler.cpu.optimised.walks import find_walks
+from hsapy.compiler.cpu.optimised.windows import Windows
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.operation import Types
+from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.section import Section
 
 _WRITTEN_AS_EFFECTS = (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE)
@@ -28,10 +33,13 @@ class Body:
     """Effects and branches are written first; what they use is then written on demand.
 
     The code starts at `%block0`, or at `%resume1` and on, and leaves by `%ended`, `%at_barrier`, `%paused` or
-    `%trapped`. Before a suspension it puts the number at which to resume in `%state.slot`.
+    `%trapped`; a hopeful one also by `%give_up`. Before a suspension it puts the number at which to resume in
+    `%state.slot`.
     """
 
-    def __init__(self, kernel: Kernel, values: Values, suspending: list[Block], tiles: Tiles) -> None:
+    def __init__(self, kernel: Kernel, values: Values, suspending: list[Block], tiles: Tiles, role: Role) -> None:
+        self.hopeful = role == "hopeful"
+        self.repeatable = set(repeatable(kernel) if self.hopeful else ())
         self.blocks = kernel.blocks
         self.values = values
         self.tiles = tiles
@@ -40,8 +48,9 @@ class Body:
         self.lanes = Lanes(self.checks)
         self.seldom = Seldom(self.checks)
         self.permutes = Permutes(values)
-        self.fallback = Fallback(self.checks)
-        self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values))
+        self.fallback = Fallback(self.checks, role)
+        self.windows = Windows(self.fallback, find_walks(Flow(kernel), values.strides))
+        self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values), self.windows, role)
         self.labels = {block: f"%block{number}" for number, block in enumerate(self.blocks)}
         self.resumptions = {block: number for number, block in enumerate(suspending, 1)}
         self.edges = {block: self.forms.new_section(block) for block in self.blocks}
@@ -51,11 +60,12 @@ class Body:
         self.used = {arg for value in kernel.values() for arg in value.args}
         for block in self.blocks:
             self._write_effects(block)
+            self.windows.on_leaving(self.edges[block], block)
             if block not in self.resumptions:
                 self._write_exit(block)
         while self.forms.wanted:
             self._write_form(self.forms.wanted.pop())
-        self.slots += self.permutes.slots + tiles.slots()
+        self.slots += self.permutes.slots + self.windows.slots() + tiles.slots()
         self.frames = Frames(self.blocks, self.forms, tiles.frame_end)
         self.slots += [f"{self.forms.name(form)}.slot = alloca {values.type_of(form)}" for form in self.frames.far]
         for block in suspending:
@@ -81,6 +91,11 @@ class Body:
                     lines += self._lines_of(value)
             lines += [*far.get(block, ()), *self.edges[block].lines, *self.exits[block].lines]
         return lines
+
+    def routines(self, cpu: Cpu) -> list[str]:
+        convention = self.values.machine.convention
+        own = [routine.define(name, convention, "#0") for routine, name in self.fallback.routines.items()]
+        return [*own, *self.tiles.routines(cpu, "#0")]
 
     def _lines_of(self, value: Value) -> list[str]:
         lines = self.forms.lines(value)
@@ -110,7 +125,11 @@ class Body:
                 self.forms.section(Form(value, Aspect.VECTOR)).do("fence seq_cst")
 
     def _write_trap(self, code: Section, trap: Value) -> None:
-        with code.unless(self.checks.surely(code, trap.args[-1], False)):
+        is_clear = self.checks.surely(code, trap.args[-1], False)
+        if trap in self.repeatable:
+            code.require(is_clear, GIVE_UP)
+            return
+        with code.unless(is_clear):
             self.fallback.in_turn(code, trap, rare=True)
 
     def _write_exit(self, block: Block) -> None:
@@ -186,6 +205,8 @@ class Body:
                 return code.let(f"load i64, ptr {code.let(f'getelementptr i64, ptr {table}, i64 {index}')}")
             case Value(op.GROUP_ID, _, axis):
                 return f"%group_id{axis}"
+            case Value(operation, (mask,)) if operation is AGREED:
+                return self.checks.agreed(code, mask)
             case Value(op.WAVE_ID):
                 return "%wave"
             case Value(op.UNIT):

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
-from hsapy.compiler.cpu.optimised.strides import Guess, Pattern
-from hsapy.compiler.cpu.optimised.values import Values
+from hsapy.compiler.cpu.optimised.hoping import GIVE_UP
+from hsapy.compiler.cpu.optimised.strides import Guess, Pattern, magnitude_of, sign_among
+from hsapy.compiler.cpu.optimised.values import Values, apply
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
@@ -45,6 +46,12 @@ class Checks:
             return str(ones(self.values.lanes) if mask.attribute else 0)
         return self.forms.use(code, Form(mask, Aspect.BITS))
 
+    def agreed(self, code: Section, mask: Value) -> str:
+        full = self.surely(code, mask, True)
+        with code.unless(full, likely=False):
+            code.require(self._compute_surely(code, mask, False), GIVE_UP)
+        return full
+
     def mostly_true(self, code: Section, comparison: Value) -> str:
         """The vector of a predictable comparison that costs more than a branch."""
         full = self._compare(code, comparison.operation, comparison.args, True)
@@ -58,6 +65,8 @@ class Checks:
 
     def compute(self, code: Section, form: Form) -> str:
         match form.aspect:
+            case Aspect.RECIPROCAL:
+                return apply(code, ar.UDIV, 32, 32, 0, ["-1", self.values.first(code, form.value)])
             case Aspect.HOLDS:
                 return self._compute_holds(code, form.value)
             case Aspect.BITS:
@@ -182,19 +191,45 @@ class Checks:
     def _no_wrap(self, code: Section, value: Value, pattern: Pattern, row: int, sign: str) -> str:
         if self._never_wraps(value, pattern):
             return "true"
-        low, high = self._ends(code, value, pattern, row)
-        return code.let(f"icmp {sign}le i{value.bits} {low}, {high}")
+        low, _ = self._ends(code, value, pattern, row)
+        room = ones(value.bits - (sign == "s")) - (max(pattern.offsets) - min(pattern.offsets))
+        return code.let(f"icmp {sign}le i{value.bits} {low}, {room}")
+
+    def _in_one_period(self, code: Section, value: Value, row: int) -> str:
+        (a, b), kind, operation = value.args, f"i{value.bits}", value.operation
+        pattern, number = self._pattern(a), self.values.first(code, b)
+        low, high = self._ends(code, a, pattern, row)
+        if operation in (ar.LSHR, ar.ASHR):
+            return code.let(
+                f"icmp ule {kind} {code.let(f'xor {kind} {low}, {high}')}, {ones(b.attribute % value.bits)}"
+            )
+        if operation is ar.AND:
+            gaps = code.let(f"and {kind} {number}, {code.let(f'add {kind} {number}, 1')}")
+            differing = code.let(f"xor {kind} {low}, {high}")
+            return code.both(code.let(f"icmp eq {kind} {gaps}, 0"), code.let(f"icmp ule {kind} {differing}, {number}"))
+        column, span = (
+            apply(code, ar.UREM, value.bits, value.bits, 0, [low, number]),
+            max(pattern.offsets) - min(pattern.offsets),
+        )
+        return code.both(
+            code.let(f"icmp sgt {kind} {number}, 0"),
+            code.let(f"icmp ule {kind} {low}, {ones(value.bits - 1) - span}"),
+            code.let(f"icmp ugt {kind} {code.let(f'sub {kind} {number}, {column}')}, {span}"),
+        )
 
     def _compute_holds(self, code: Section, value: Value) -> str:
-        guess, a = self.strides.guesses[value], value.args[0]
+        guess, a = self.strides.assumed.get(value) or self.strides.guesses[value], value.args[0]
         answers = [self.holds(code, arg) for arg in value.args if arg.bits > 1]
         if guess is Guess.NO_WRAP:
             pattern, sign = self._pattern(a), "s" if value.operation is ar.SEXT else "u"
             answers += [self._no_wrap(code, a, pattern, row, sign) for row in self.values.rows_of(pattern)]
-        elif guess is Guess.SAME_TOP:
-            for row in self.values.rows_of(pattern := self._pattern(a)):
-                differing = code.let("xor i64 {}, {}".format(*self._ends(code, a, pattern, row)))
-                answers.append(code.let(f"icmp ule i64 {differing}, {value.args[1].attribute}"))
+        elif guess in (Guess.SAME_TOP, Guess.SAME_QUOTIENT):
+            answers += [self._in_one_period(code, value, row) for row in self.values.rows_of(self._pattern(a))]
+        elif guess is Guess.POSITIVE and (x := magnitude_of(value)):
+            answers.append(self._compare(code, ar.SLT, (x, Value(op.CONSTANT, x.bits, (), 0, True, 0)), False))
+        elif guess is Guess.NO_SIGN and (sign := sign_among(value)):
+            rows = self.values.rows_of(self._pattern(sign))
+            answers += [code.let(f"icmp eq i{sign.bits} {self.values.first(code, sign, row)}, 0") for row in rows]
         elif guess is Guess.ALIGNED:
             pattern = self._pattern(a)
             for row in self.values.rows_of(pattern):
@@ -207,4 +242,6 @@ class Checks:
         elif guess is not Guess.NOTHING:
             comparison, truth = _CHOOSES_FIRST[value.operation]
             answers.append(self._compare(code, comparison, value.args, truth == (guess is Guess.FIRST_CHOICE)))
+        if value in self.strides.assumed:
+            code.require(code.both(*answers), GIVE_UP)
         return code.both(*answers)

@@ -5,13 +5,16 @@ from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.fallback import SCRATCH
 from hsapy.compiler.cpu.optimised.forms import Scope
+from hsapy.compiler.cpu.optimised.hoping import GIVE_UP
 from hsapy.compiler.ir import operations as op
 
 STATE_BYTES = 4  # At the start of each frame: 0 or the number at which the wave resumes, or one of these.
 _ENDED = 1 << 30
 _HELD = 1 << 31  # Added while a wave is at a barrier that a paused wave has yet to reach.
 _PATIENCE = 64  # The turns of a waiting loop between pauses.
-_LONGEST_SWEEP = 1024  # Groups.
+_LONGEST_RUN = 1024  # Groups.
+_RUN_IDS = ("%run_id0", "%group_id1", "%group_id2")
+_CAREFUL = "preserve_mostcc i1 @careful"
 _SLOTS = ("state", "patience", "barrier_seen", "pause_seen", "resuming")
 _OUTCOMES = {"%finished": Outcome.FINISHED, "%yielded": Outcome.YIELDED, "%trapped": Outcome.TRAPPED}
 
@@ -19,7 +22,8 @@ _OUTCOMES = {"%finished": Outcome.FINISHED, "%yielded": Outcome.YIELDED, "%trapp
 class Entry:
     """What a kernel without barriers or pauses does not need of this, LLVM removes."""
 
-    def __init__(self, body: Body, sweeps: int) -> None:
+    def __init__(self, body: Body, sweeps: int = 1, fused: int = 1) -> None:
+        self.fused = fused
         self.body = body
         self.layout = body.values.layout
         self.sweeps = sweeps
@@ -31,25 +35,47 @@ class Entry:
         self.code = body.forms.new_section(None)
 
     def lines(self, before_return: str) -> list[str]:
+        """Groups are taken in runs, each within one row of the grid."""
         code = self.code
         self._begin()
-        code.lines += self.body.prologue(Scope.LAUNCH)
-        code.lines += ["br label %begun", "begun:", "br label %next_group", "next_group:"]
-        code.do("%group = phi i64 [%first_group, %begun], [%following, %group_done]")
-        for axis in range(3):
-            code.do(f"%group_id{axis} = phi i32 [%first_id{axis}, %begun], [%following_id{axis}, %group_done]")
-        if self.sweeps > 1:
-            code.do("%sweep = phi i32 [0, %begun], [%following_sweep, %group_done]")
-            code.do("%swept = phi i32 [0, %begun], [%following_swept, %group_done]")
-        code.branch(code.let("icmp ult i64 %group, %last_group"), "%start_group", "%finished")
-        code.label("%start_group")
+        self._find_first_group()
+        code.lines += ["br label %begun", "begun:", "br label %next_run", "next_run:"]
+        code.do("%run = phi i64 [%first_group, %begun], [%following_run, %run_done]")
+        for axis, name in enumerate(_RUN_IDS):
+            code.do(f"{name} = phi i32 [%first_id{axis}, %begun], [%following_id{axis}, %run_done]")
+        code.branch(code.let("icmp ult i64 %run, %last_group"), "%start_run", "%finished")
+        code.label("%start_run")
+        in_row = code.let(f"zext i32 {code.let('sub i32 %count0, %run_id0')} to i64")
+        length = code.let(f"call i64 @llvm.umin(i64 {in_row}, i64 {code.let('sub i64 %last_group, %run')})")
+        code.do(f"%length = call i64 @llvm.umin(i64 {length}, i64 {_LONGEST_RUN})")
+        code.lines += [
+            "br label %next_sweep",
+            "next_sweep:",
+            "%sweep = phi i32 [0, %start_run], [%following_sweep, %sweep_done]",
+        ]
+        code.lines += [
+            "br label %next_group",
+            "next_group:",
+            "%place = phi i64 [0, %next_sweep], [%following_place, %group_done]",
+        ]
+        code.do(f"%group_id0 = freeze i32 {self._enter_group('%place')}")
         code.lines += self.body.prologue(Scope.GROUP)
         self._rounds()
-        self._count_group()
+        self._count_groups()
         for label, outcome in _OUTCOMES.items():
             code.label(label)
             code.lines += [before_return, f"ret i32 {outcome.value}"]
         return code.lines
+
+    def one_wave(self) -> str:
+        """The function that a hopeful wave falls back on. It tells whether the wave trapped."""
+        code = self.code
+        self._begin()
+        code.lines += self.body.prologue(Scope.GROUP)
+        self._place_wave()
+        code.lines += ["br label %block0", *self.body.lines(), "ended:", "ret i1 false", "trapped:", "ret i1 true"]
+        parameters = "ptr %launch, ptr %slice, i32 %group_id0, i32 %group_id1, i32 %group_id2, i32 %wave"
+        return "\n".join([f"define internal {_CAREFUL}({parameters}) #0 {{", *code.lines, "}"])
 
     def _begin(self) -> None:
         code = self.code
@@ -58,6 +84,10 @@ class Entry:
         code.do(f"%frames = inttoptr i64 {fields.slice_(code, 'frames')} to ptr")
         code.do(f"%first_private = inttoptr i64 {fields.slice_(code, 'private_memory')} to ptr")
         code.do(f"%private_bytes = zext i32 {fields.launch(code, 'private_bytes')} to i64")
+        code.lines += self.body.prologue(Scope.LAUNCH)
+
+    def _find_first_group(self) -> None:
+        code = self.code
         code.do(f"%first_group = freeze i64 {fields.slice_(code, 'next')}")
         code.do(f"%last_group = freeze i64 {fields.slice_(code, 'end')}")
         if self.pauses:
@@ -71,32 +101,43 @@ class Entry:
             code.do(f"%first_id{axis} = trunc i64 {first} to i32")
             rest = code.let(f"udiv i64 {rest}, {count}")
 
-    def _count_group(self) -> None:
+    def _enter_group(self, place: str) -> str:
+        """Gives the x of the group at a place in the run."""
         code = self.code
-        code.label("%group_done")
-        carry = self._count_sweep() if self.sweeps > 1 else "1"
-        code.do(f"%following = add i64 %group, {code.let(f'sext i32 {carry} to i64')}")
-        fields.set_slice(code, "next", "%following")
-        for axis in range(3):
-            stepped = code.let(f"add i32 %group_id{axis}, {carry}")
+        fields.set_slice(code, "next", code.let(f"add i64 %run, {place}"))
+        return code.let(f"add i32 %run_id0, {code.let(f'trunc i64 {place} to i32')}")
+
+    def _count_groups(self) -> None:
+        code = self.code
+        code.lines += ["group_done:", f"%following_place = add nuw nsw i64 %place, {self.fused}"]
+        code.branch(code.let("icmp ult i64 %following_place, %length"), "%next_group", "%sweep_done")
+        code.lines += ["sweep_done:", "%following_sweep = add nuw nsw i32 %sweep, 1"]
+        goes_on = code.let(f"icmp ult i32 %following_sweep, {self.sweeps}") if self.sweeps > 1 else "false"
+        code.branch(goes_on, "%next_sweep", "%run_done")
+        code.lines += ["run_done:", "%following_run = add i64 %run, %length"]
+        fields.set_slice(code, "next", "%following_run")
+        carry = code.let("trunc i64 %length to i32")
+        for axis, name in enumerate(_RUN_IDS):
+            stepped = code.let(f"add i32 {name}, {carry}")
             wraps = code.let(f"icmp eq i32 {stepped}, %count{axis}")
             code.do(f"%following_id{axis} = select i1 {wraps}, i32 0, i32 {stepped}")
             carry = code.let(f"zext i1 {wraps} to i32")
-        code.do("br label %next_group")
+        code.do("br label %next_run")
 
-    def _count_sweep(self) -> str:
-        """The step to the following group: 1, or back to where this sweep began."""
+    def _give_up(self) -> None:
+        """Run the wave carefully, in each of the groups that it covers."""
         code = self.code
-        ends_row = code.let(f"icmp eq i32 {code.let('add i32 %group_id0, 1')}, %count0")
-        ends_slice = code.let(f"icmp eq i64 {code.let('add i64 %group, 1')}, %last_group")
-        is_long = code.let(f"icmp eq i32 %swept, {_LONGEST_SWEEP - 1}")
-        ends = code.let(f"or i1 {code.let(f'or i1 {ends_row}, {ends_slice}')}, {is_long}")
-        code.do(f"%following_swept = select i1 {ends}, i32 0, i32 {code.let('add i32 %swept, 1')}")
-        stepped = code.let(f"add i32 %sweep, {code.let(f'zext i1 {ends} to i32')}")
-        was_last = code.let(f"icmp eq i32 {stepped}, {self.sweeps}")
-        code.do(f"%following_sweep = select i1 {was_last}, i32 0, i32 {stepped}")
-        repeats = code.let(f"select i1 {was_last}, i1 false, i1 {ends}")
-        return code.let(f"select i1 {repeats}, i32 {code.let('sub i32 0, %swept')}, i32 1")
+        code.label(GIVE_UP)
+        end = code.let(f"call i64 @llvm.umin(i64 %length, i64 {code.let(f'add i64 %place, {self.fused}')})")
+        code.lines += [
+            "br label %next_part",
+            "next_part:",
+            f"%part = phi i64 [%place, {GIVE_UP}], [%following_part, %part_done]",
+        ]
+        where = f"i32 {self._enter_group('%part')}, i32 %group_id1, i32 %group_id2, i32 %wave"
+        code.branch(code.let(f"call {_CAREFUL}(ptr %launch, ptr %slice, {where})"), "%trapped", "%part_done")
+        code.lines += ["part_done:", "%following_part = add i64 %part, 1"]
+        code.branch(code.let(f"icmp ult i64 %following_part, {end}"), "%next_part", "%wave_done")
 
     def _mask_states(self, kept: int) -> None:
         code = self.code
@@ -128,6 +169,8 @@ class Entry:
         self._enter_wave()
         code.lines += self.body.lines()
         self._leave_wave()
+        if self.body.hopeful:
+            self._give_up()
         code.label("%wave_done")
         code.do("%following_turn = add nuw nsw i32 %turn, 1")
         code.branch(code.let(f"icmp ult i32 %following_turn, {self.turns}"), "%next_wave", "%round_done")
@@ -149,13 +192,19 @@ class Entry:
             wave = code.let(f"urem i32 {ahead}, {self.layout.waves}")
         code.do(f"%wave = add i32 {wave}, 0")
 
-    def _enter_wave(self) -> None:
+    def _place_wave(self) -> None:
         code, wave = self.code, self.code.let("zext i32 %wave to i64")
         first_item = code.let(f"mul i64 {wave}, {self.layout.lanes}")
         code.do(f"%frame = getelementptr [{self.wave_bytes} x i8], ptr %frames, i64 {wave}")
         private_offset = code.let(f"mul i64 {first_item}, %private_bytes")
         code.do(f"%private_memory = getelementptr i8, ptr %first_private, i64 {private_offset}")
-        fields.set_slice(code, "item", code.let(f"trunc i64 {first_item} to i32"))
+        fields.set_slice(code, "item", code.let(f"mul i32 %wave, {self.layout.lanes // self.fused}"))
+
+    def _enter_wave(self) -> None:
+        code = self.code
+        self._place_wave()
+        if self.fused > 1:
+            code.require(code.let(f"icmp ule i64 {code.let(f'add i64 %place, {self.fused}')}, %length"), GIVE_UP)
         code.store("i32", _PATIENCE, "%patience.slot")
         cases = " ".join(f"i32 {number}, label %resume{number}" for number in self.body.resumptions.values())
         state = code.load("i32", "%frame") if self.suspends else "0"

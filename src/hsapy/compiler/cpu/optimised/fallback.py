@@ -1,11 +1,13 @@
 """Does an operation lane by lane, by passing its vectors through memory to a routine."""
 
+from typing import Protocol
+
 from hsapy.compiler.cpu.lanewise import Lanewise
-from hsapy.compiler.cpu.optimised import fields
 from hsapy.compiler.cpu.optimised.addresses import find_index, scalar_part
 from hsapy.compiler.cpu.optimised.bundles import MOST_FIELDS, Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.gathers import ARRAY_BYTES, Gather
+from hsapy.compiler.cpu.optimised.notes import Notes
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.section import Section
@@ -13,22 +15,23 @@ from hsapy.compiler.section import Section
 SCRATCH = f"%scratch = alloca [{ARRAY_BYTES * (1 + MOST_FIELDS)} x i8], align 64"
 
 
+class Routine(Protocol):
+    def define(self, name: str, convention: str, attributes: str) -> str: ...
+
+
 class Fallback:
-    def __init__(self, checks: Checks) -> None:
+    def __init__(self, checks: Checks, prefix: str) -> None:
         self.checks = checks
         self.values = checks.values
         self.convention = checks.values.machine.convention
-        self.routines: dict[Gather | Lanewise, str] = {}
-
-    def note_site(self, code: Section, value: Value, base: str | None = None) -> None:
-        fields.set_slice(code, "site", str(value.site))
-        if base:
-            fields.set_slice(code, "base", base)
+        self.routines: dict[Routine, str] = {}
+        self.prefix = prefix
+        self.notes = Notes()
 
     def _array(self, code: Section, number: int) -> str:
         return code.let(f"getelementptr i8, ptr %scratch, i64 {ARRAY_BYTES * number}")
 
-    def _put(self, code: Section, number: int, value: Value, rare: bool) -> None:
+    def put(self, code: Section, number: int, value: Value, rare: bool) -> None:
         vector = self.values.rare_vector(code, value) if rare else self.values.vector(code, value)
         code.do(f"store {self.values.vector_type(value.bits)} {vector}, ptr {self._array(code, number)}, align 64")
 
@@ -42,20 +45,20 @@ class Fallback:
             return [self.in_turn(code, first, rare=rare)][: first.operation is op.LOAD]
         stores, mask, indexed = first.operation is op.STORE, first.args[-1], find_index(bundle.root, values.strides)
         base, records_type = scalar_part(code, values, indexed, bundle.displacement), bundle.records_type(values.lanes)
-        self._put(code, 0, indexed.varying, rare)
+        self.put(code, 0, indexed.varying, rare)
         if stores and records:
             code.store(records_type, records, self._array(code, 1))
         elif stores:
             for number, member in enumerate(bundle.members, 1):
-                self._put(code, number, member.args[1], False)
+                self.put(code, number, member.args[1], False)
         where = indexed.varying.bits, indexed.signed, indexed.scale
-        name = self._routine(
-            Gather(stores, bundle.space == "group", bundle.fields, records is not None, *where, values.lanes)
-        )
-        bits = self.checks.bits(code, mask)
-        self.note_site(code, first)
-        code.do(
-            f"call {self.convention} void {name}(ptr %slice, i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory)"
+        gather = Gather(stores, bundle.space == "group", bundle.fields, records is not None, *where, values.lanes)
+        self.call(
+            code,
+            first,
+            gather,
+            "void",
+            f"i64 {base}, i64 {self.checks.bits(code, mask)}, ptr %scratch, ptr %group_memory",
         )
         if stores:
             return []
@@ -69,8 +72,8 @@ class Fallback:
         bits = self.checks.bits(code, mask)
         with code.unless(code.let(f"icmp eq i64 {bits}, 0"), likely=False):
             for number, operand in enumerate(operands):
-                self._put(code, number, operand, rare)
-            self.note_site(code, value)
+                self.put(code, number, operand, rare)
+            self.notes.access(code, value)
             memory = "%private_memory" if getattr(value.attribute, "space", "") == "private" else "%group_memory"
             arrays = ", ".join(f"ptr {self._array(code, number)}" for number in range(4))
             name = self._routine(Lanewise.of(value, self.values.lanes))
@@ -82,5 +85,14 @@ class Fallback:
                 code.label(onward)
         return self._take(code, 3, value.bits) if value.bits else ""
 
-    def _routine(self, routine: Gather | Lanewise) -> str:
-        return self.routines.setdefault(routine, f"@routine{len(self.routines)}")
+    def call(self, code: Section, access: Value, routine: Routine, result: str, arguments: str) -> str:
+        """The routine takes the slice first."""
+        self.notes.access(code, access)
+        name = code.name()
+        call = f"call {self.convention} {result} {self._routine(routine)}(ptr %slice, {arguments})"
+        code.do(call if result == "void" else f"{name} = {call}")
+        return name
+
+    def _routine(self, routine: Routine) -> str:
+        self.notes.forget_base()
+        return self.routines.setdefault(routine, f"@{self.prefix}{len(self.routines)}")

@@ -6,7 +6,7 @@ A form is computed where its value is defined, or once for all waves or groups i
 import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class Aspect(IntEnum):
     NONE = 4  # Likewise.
     BITS = 5  # Of a mask, in 64 bits.
     ANY = 6  # Exact.
+    RECIPROCAL = 7  # Of a uniform divisor: the greatest word divided by it.
 
 
 class Form(NamedTuple):
@@ -42,7 +43,10 @@ class Scope(IntEnum):
 
 
 class Forms:
-    def __init__(self, kernel: Kernel, type_of: Callable[[Form], str], suspends: bool) -> None:
+    def __init__(
+        self, kernel: Kernel, type_of: Callable[[Form], str], suspends: bool, pinned: Container[Value]
+    ) -> None:
+        """A pinned value is computed in each wave."""
         self.type_of = type_of
         self.suspends = suspends
         self.numbers = itertools.count()
@@ -50,7 +54,7 @@ class Forms:
         self.scope: dict[Value, Scope] = {}
         for block in kernel.blocks:
             for value in (*block.phis, *block.values):
-                self.scope[value] = self._scope_of(value)
+                self.scope[value] = Scope.WAVE if value in pinned else self._scope_of(value)
                 self.home[value] = block if self.scope[value] is Scope.WAVE else None
         self.names: dict[Form, str] = {}
         self.sections: dict[Value, dict[Form, Section]] = {}

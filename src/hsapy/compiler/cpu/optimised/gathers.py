@@ -13,7 +13,7 @@ from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.section import Section, literal
 
 ARRAY_BYTES = 512  # The scratch memory holds the indices, and then each field, in arrays this far apart.
-_BATCH = 8  # Lanes.
+BATCH = 8  # Lanes.
 
 
 class Gather(NamedTuple):
@@ -32,11 +32,11 @@ class Gather(NamedTuple):
         code = Section(itertools.count(), None)
         code.branch(code.let("icmp eq i64 %mask, 0"), "%done", "%start")
         code.label("%start")
+        if not self.in_group:
+            fields.note_gathering(code, self.low_addresses(code), self.lanes)
         if self.fields.number == 1 and self.scale and self.fields.size % self.scale == 0:
             self._try_neighbours(code)
-        if not self.in_group:
-            fields.note_gathering(code, self._low_addresses(code), self.lanes)
-        if self.lanes >= _BATCH:
+        if self.lanes >= BATCH:
             self._try_batches(code)
         else:
             code.do("br label %walk")
@@ -45,23 +45,23 @@ class Gather(NamedTuple):
         head = f"define internal {convention} void {name}({parameters}) {attributes} {{"
         return "\n".join([head, *code.lines, "done:", "ret void", "}"])
 
-    def _index(self, code: Section, lane: str) -> str:
+    def lane_index(self, code: Section, lane: str) -> str:
         kind = f"i{self.index_bits}"
         return code.load(kind, code.let(f"getelementptr {kind}, ptr %scratch, i64 {lane}"))
 
-    def _address(self, code: Section, index: str) -> str:
+    def address(self, code: Section, index: str) -> str:
         if self.index_bits < 64:
             index = code.let(f"{'sext' if self.signed else 'zext'} i32 {index} to i64")
         scaled = code.let(f"mul i64 {index}, {self.scale}")
         address = code.let(f"add i64 %base, {scaled}")
         return code.let(f"and i64 {address}, {ones(32)}") if self.in_group else address
 
-    def _pointer(self, code: Section, address: str) -> str:
+    def pointer(self, code: Section, address: str) -> str:
         return code.at("%memory", address) if self.in_group else code.let(f"inttoptr i64 {address} to ptr")
 
     def _start_if_neighbours(self, code: Section, lane: str) -> str:
         before = code.let(f"mul i64 {lane}, {self.fields.size}")
-        return code.let(f"sub i64 {self._address(code, self._index(code, lane))}, {before}")
+        return code.let(f"sub i64 {self.address(code, self.lane_index(code, lane))}, {before}")
 
     def _try_neighbours(self, code: Section) -> None:
         """The two outermost lanes tell most other cases apart cheaply."""
@@ -91,9 +91,7 @@ class Gather(NamedTuple):
         wrong = code.let(f"and i{self.lanes} {wanted}, {self._out_of_step(code, low)}")
         code.branch(code.let(f"icmp eq i{self.lanes} {wrong}, 0"), "%together", "%apart")
         code.label("%together")
-        if not self.in_group:
-            fields.set_slice(code, "base", start)
-        self._move_together(code, self._pointer(code, start), wanted)
+        self._move_together(code, self.pointer(code, start), wanted)
         code.do("br label %done")
         code.label("%apart")
 
@@ -103,7 +101,7 @@ class Gather(NamedTuple):
         kind, before = f"<{lanes} x i{bits}>", code.let(f"mul i64 {lane}, {step}")
         if bits < 64:
             before = code.let(f"trunc i64 {before} to i{bits}")
-        first = code.repeat(bits, [code.let(f"sub i{bits} {self._index(code, lane)}, {before}")], lanes)
+        first = code.repeat(bits, [code.let(f"sub i{bits} {self.lane_index(code, lane)}, {before}")], lanes)
         expected = code.let(f"add {kind} {first}, {literal(bits, range(0, lanes * step, step))}")
         differs = code.let(f"icmp ne {kind} {expected}, {code.load(kind, '%scratch')}")
         return code.let(f"bitcast <{lanes} x i1> {differs} to i{lanes}")
@@ -130,13 +128,15 @@ class Gather(NamedTuple):
         else:
             code.either(code.let(f"icmp eq i{self.lanes} {mask}, -1"), kind, whole, masked)
 
-    def _low_addresses(self, code: Section) -> str:
+    def low_addresses(self, code: Section) -> str:
         words, kind = f"<{self.lanes} x i32>", f"<{self.lanes} x i{self.index_bits}>"
         indices = code.load(kind, "%scratch")
         if self.index_bits == 64:
             indices = code.let(f"trunc {kind} {indices} to {words}")
         start = code.repeat(32, [code.let("trunc i64 %base to i32")], self.lanes)
-        return code.let(f"add {words} {start}, {code.let(f'mul {words} {indices}, splat (i32 {self.scale & ones(32)})')}")
+        return code.let(
+            f"add {words} {start}, {code.let(f'mul {words} {indices}, splat (i32 {self.scale & ones(32)})')}"
+        )
 
     def _try_batches(self, code: Section) -> None:
         """Without a loop over the mask, if it is full. In a load, idle lanes may copy a busy one."""
@@ -147,36 +147,39 @@ class Gather(NamedTuple):
             is_busy = code.let(f"icmp ugt i64 {code.let('call i64 @llvm.ctpop(i64 %mask)')}, {self.lanes // 2}")
             code.branch(is_busy, "%fill", "%walk")
             code.label("%fill")
-            self._fill_idle_lanes(code)
+            self.fill_idle_lanes(code)
             code.do("br label %full")
         code.label("%full")
         if self.in_group:
             room = GROUP_LIMIT - self.fields.size * self.fields.number
-            highest = code.let(f"call i32 @llvm.vector.reduce.umax(<{self.lanes} x i32> {self._low_addresses(code)})")
+            highest = code.let(f"call i32 @llvm.vector.reduce.umax(<{self.lanes} x i32> {self.low_addresses(code)})")
             code.branch(code.let(f"icmp ule i32 {highest}, {room}"), "%batches", "%walk")
         else:
             code.do("br label %batches")
         code.lines += ["batches:", "br label %batch", "batch:", "%first = phi i64 [0, %batches], [%next, %batch]"]
         self._move_batch(code)
-        code.do(f"%next = add i64 %first, {_BATCH}")
+        code.do(f"%next = add i64 %first, {BATCH}")
         code.branch(code.let(f"icmp eq i64 %next, {self.lanes}"), "%done", "%batch")
 
-    def _fill_idle_lanes(self, code: Section) -> None:
+    def fill_idle_lanes(self, code: Section) -> None:
         kind, booleans = f"<{self.lanes} x i{self.index_bits}>", f"<{self.lanes} x i1>"
-        busy = self._index(code, code.let("call i64 @llvm.cttz(i64 %mask, i1 true)"))
+        busy = self.lane_index(code, code.let("call i64 @llvm.cttz(i64 %mask, i1 true)"))
         wanted = code.shuffle("<64 x i1>", code.let("bitcast i64 %mask to <64 x i1>"), range(self.lanes))
         filler = code.repeat(self.index_bits, [busy], self.lanes)
         filled = code.let(f"select {booleans} {wanted}, {kind} {code.load(kind, '%scratch')}, {kind} {filler}")
         code.store(kind, filled, "%scratch")
 
+    def batch_pointers(self, code: Section, first: str = "%first") -> list[str]:
+        lanes = [code.let(f"add i64 {first}, {lane}") for lane in range(BATCH)]
+        return [self.pointer(code, self.address(code, self.lane_index(code, lane))) for lane in lanes]
+
     def _move_batch(self, code: Section) -> None:
-        lanes = [code.let(f"add i64 %first, {lane}") for lane in range(_BATCH)]
-        if self.as_records or (self.stores and not self.fields.transposes(_BATCH)):
-            for lane in lanes:
-                self._move_lane(code, lane, checked=False)
+        if self.as_records or (self.stores and not self.fields.transposes(BATCH)):
+            for lane in range(BATCH):
+                self._move_lane(code, code.let(f"add i64 %first, {lane}"), checked=False)
             return
-        pointers = [self._pointer(code, self._address(code, self._index(code, lane))) for lane in lanes]
-        kind = f"<{_BATCH} x i{self.fields.bits}>"
+        pointers = self.batch_pointers(code)
+        kind = f"<{BATCH} x i{self.fields.bits}>"
         arrays = [self._element(code, "%first", field) for field in range(self.fields.number)]
         if self.stores:
             write_lanes(code, pointers, self.fields, [code.load(kind, array) for array in arrays])
@@ -197,10 +200,10 @@ class Gather(NamedTuple):
 
     def _move_lane(self, code: Section, lane: str, *, checked: bool) -> None:
         """`checked` against the end of group memory."""
-        start, kind = self._address(code, self._index(code, lane)), f"i{self.fields.bits}"
+        start, kind = self.address(code, self.lane_index(code, lane)), f"i{self.fields.bits}"
         for field in range(self.fields.number):
             address = code.let(f"add i64 {start}, {field * self.fields.size}")
-            pointer, element = self._pointer(code, address), self._element(code, lane, field)
+            pointer, element = self.pointer(code, address), self._element(code, lane, field)
             if checked:
                 inside = code.let(f"icmp ule i64 {address}, {GROUP_LIMIT - self.fields.size}")
                 pointer = code.let(f"select i1 {inside}, ptr {pointer}, ptr {element if self.stores else '@zeros'}")

@@ -53,7 +53,7 @@ class IndexedLoads:
         def whole() -> list[str]:
             wide = code.let(f"{'sext' if indexed.signed else 'zext'} i32 {first} to i64")
             start = code.let(f"add i64 {base}, {code.let(f'shl i64 {wide}, 2')}")
-            self.fallback.note_site(code, load, start)
+            self.fallback.notes.access(code, load, start)
             return [code.load(self.words, code.let(f"inttoptr i64 {start} to ptr"))]
 
         return code.either(
@@ -65,7 +65,8 @@ class IndexedLoads:
         scaled = code.let(f"mul {self.words} {index}, splat (i32 {indexed.scale})")
         start = code.repeat(32, [code.let(f"trunc i64 {base} to i32")], self.lanes)
         fields.note_gathering(code, code.let(f"add {self.words} {start}, {scaled}"), self.lanes)
-        self.fallback.note_site(code, load)
+        self.fallback.notes.forget_base()
+        self.fallback.notes.access(code, load)
         if not indexed.signed and not values.strides.facts.never_negative(indexed.varying):
             index = code.let(f"xor {self.words} {index}, splat (i32 {-_SIGN})")  # The instruction takes signed ones.
             base = code.let(f"add i64 {base}, {_SIGN * indexed.scale}")

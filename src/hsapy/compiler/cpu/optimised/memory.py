@@ -8,27 +8,33 @@ from hsapy.compiler.cpu.optimised.bundles import Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
+from hsapy.compiler.cpu.optimised.hoping import Role
 from hsapy.compiler.cpu.optimised.indexed import IndexedLoads
+from hsapy.compiler.cpu.optimised.masked import MaskedRuns
 from hsapy.compiler.cpu.optimised.pieces import Piece
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.records import Records
 from hsapy.compiler.cpu.optimised.strides import Pattern
+from hsapy.compiler.cpu.optimised.windows import Windows
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.section import Section
 
 ZEROS = "@zeros = internal constant [128 x i8] zeroinitializer"  # What a load reads when it must not read memory.
 
 
 class Memory:
-    def __init__(self, checks: Checks, fallback: Fallback, prefetcher: Prefetcher) -> None:
+    def __init__(
+        self, checks: Checks, fallback: Fallback, prefetcher: Prefetcher, windows: Windows, role: Role
+    ) -> None:
         self.checks = checks
         self.values = checks.values
         self.strides = checks.strides
         self.fallback = fallback
         self.prefetcher = prefetcher
+        self.windows = windows
         self.indexed = IndexedLoads(fallback)
+        self.runs = MaskedRuns(checks, at_edges=role == "careful")
         self.records = Records(checks.values)
         self.spreads: list[tuple[int, int, tuple[int, ...]]] = []  # See `Binary`.
 
@@ -38,14 +44,17 @@ class Memory:
         pattern = self.strides.likely(bundle.root)
         if bundle.root.bits == 64:
             known = pattern.offsets[: self.values.lanes // len(self.values.rows_of(pattern))] if pattern else ()
-            self.spreads.append((first.site, bundle.size, known))
+            self.spreads.append((first.site, bundle.size, tuple([offset + bundle.displacement for offset in known])))
         if first.operation is op.LOAD and self.strides.uniform(first):
             forms.define(code, Form(first, Aspect.FIRST), self._load_scalar(code, bundle))
+        elif self.windows.suits(bundle):
+            forms.define(code, Form(first, Aspect.VECTOR), self.windows.load(code, bundle))
         elif pattern and self._is_records(bundle, pattern):
             self._records(code, holder, bundle)
         else:
             for member, result in zip(bundle.members, self._fields(code, bundle, pattern), strict=False):
                 forms.define(code, Form(member, Aspect.VECTOR), result)
+        self.windows.after_store(code, bundle)
 
     def _fields(self, code: Section, bundle: Bundle, pattern: Pattern | None) -> list[str]:
         if bundle.space == "private":
@@ -68,7 +77,7 @@ class Memory:
         )
 
         def whole() -> list[str]:
-            self.fallback.note_site(code, first, self._start(code, bundle))
+            self.fallback.notes.access(code, first, self.values.first(code, bundle.root))
             if not data:
                 return [code.load(kind, self._pointer(code, bundle))]
             code.store(kind, data, self._pointer(code, bundle))
@@ -109,7 +118,7 @@ class Memory:
             safe = self._within_group_memory(code, bundle, Pattern(self.strides.zeros, False, 0))
         else:
             safe = self.checks.any(code, load.args[-1])
-            self.fallback.note_site(code, load)
+            self.fallback.notes.access(code, load)
         if safe != "true":
             pointer = code.let(f"select i1 {safe}, ptr {pointer}, ptr @zeros")
         return code.let(f"load {bundle.fields.volatile} i{load.bits}, ptr {pointer}, align 1")
@@ -127,16 +136,15 @@ class Memory:
         blends = blends and len(set(pattern.offsets)) == len(pattern.offsets)
         if bundle.space == "group":
             conditions.append(self._within_group_memory(code, bundle, pattern))
-        elif not self.strides.is_predictable(mask) and all(Piece("", row).is_run(bundle.fields) for row in offsets):
-            if len(bundle.members) == 1 and (is_load or bundle.bits >= 32 or self.values.mask_bits == 1):
-                return self._masked(code, bundle, offsets)
+        elif self.runs.suits(bundle, offsets):
+            return self._masked(code, bundle, offsets)
         if not (blends or (is_load and bundle.space == "group")):
             conditions.append(self.checks.surely(code, mask, True))
 
         def whole() -> list[str]:
             parts = [Piece(self._pointer(code, bundle, row), offsets[row]) for row in rows]
             if bundle.space != "group":
-                self.fallback.note_site(code, bundle.members[0], self._start(code, bundle))
+                self.fallback.notes.access(code, bundle.members[0], self.values.first(code, bundle.root))
                 for row in rows:
                     self.prefetcher.fetch(
                         code, bundle.root, row, [offset + bundle.displacement for offset in offsets[row]]
@@ -153,52 +161,15 @@ class Memory:
         return self._guarded(code, bundle, code.both(*conditions), whole)
 
     def _masked(self, code: Section, bundle: Bundle, offsets: list[tuple[int, ...]]) -> list[str]:
-        """Runs of global memory, under a mask that is often partial."""
-        access, values, count = bundle.members[0], self.values, len(offsets[0])
-        mask, kind, is_load = access.args[-1], f"<{count} x i{bundle.bits}>", access.operation is op.LOAD
+        access = bundle.members[0]
         pointers = [code.at(self._pointer(code, bundle, row), run[0]) for row, run in enumerate(offsets)]
-        conditions = [self.checks.holds(code, bundle.root)]
-        # Narrow elements have no masked load, so each run is read whole.
-        overreads = bundle.bits < 32 and values.mask_bits > 1
-        for row, pointer in enumerate(pointers if overreads else ()):
-            conditions.append(pieces.on_one_page(code, code.let(f"ptrtoint ptr {pointer} to i64"), count * bundle.size))
-            busy = code.let(f"and i64 {self.checks.bits(code, mask)}, {ones(count) << row * count}")
-            pointers[row] = code.let(f"select i1 {code.let(f'icmp ne i64 {busy}, 0')}, ptr {pointer}, ptr @zeros")
-
-        def of_row(vector: str, bits: int, row: int) -> str:
-            return code.shuffle(f"<{values.lanes} x i{bits}>", vector, range(row * count, (row + 1) * count))
-
-        def row_mask(row: int) -> str:
-            return f"<{count} x i1> {of_row(values.booleans(code, values.vector(code, mask)), 1, row)}"
-
-        def load(full: bool) -> list[str]:
-            parts = [
-                code.load(kind, pointer) if full else pieces.read_masked(code, pointer, kind, row_mask(row))
-                for row, pointer in enumerate(pointers)
-            ]
-            return [code.join(bundle.bits, parts, count)]
-
-        def store(full: bool) -> list[str]:
-            for row, pointer in enumerate(pointers):
-                data = of_row(values.vector(code, access.args[1]), bundle.bits, row)
-                if full:
-                    code.store(kind, data, pointer)
-                else:
-                    pieces.write_masked(code, pointer, kind, row_mask(row), data)
-            return []
-
-        def partial_store() -> list[str]:
-            with code.unless(self.checks.surely(code, mask, False), likely=False):
-                return store(False)
 
         def whole() -> list[str]:
-            self.fallback.note_site(code, access, self._start(code, bundle))
-            if overreads:
-                return load(True)
-            ways = (lambda: load(True), lambda: load(False)) if is_load else (lambda: store(True), partial_store)
-            return code.either(self.checks.surely(code, mask, True), values.vector_type(bundle.bits), *ways, likely=False)
+            self.fallback.notes.access(code, access, self.values.first(code, bundle.root))
+            return self.runs.move(code, access, pointers)
 
-        return self._guarded(code, bundle, code.both(*conditions), whole)
+        safe = code.both(self.checks.holds(code, bundle.root), self.runs.is_safe(code, access, pointers))
+        return self._guarded(code, bundle, safe, whole)
 
     def _blend(self, code: Section, mask: Value, bits: int, data: list[str], old: Callable[[], list[str]]) -> list[str]:
         if mask.operation is op.CONSTANT and mask.attribute:
@@ -243,5 +214,8 @@ class Memory:
     def _guarded(self, code: Section, bundle: Bundle, condition: str, whole: Callable[[], list[str]]) -> list[str]:
         if condition == "true":
             return whole()
-        kind = self.values.vector_type(bundle.bits)
+        kind, access = self.values.vector_type(bundle.bits), bundle.members[0]
+        if self.strides.uniform(access.args[-1]) and condition == self.checks.surely(code, access.args[-1], True):
+            nothing = ["zeroinitializer"] * len(bundle.members) * (access.operation is op.LOAD)
+            return code.either(condition, kind, whole, lambda: nothing, likely=False)
         return code.either(condition, kind, whole, lambda: self.fallback.access(code, bundle, rare=True))

@@ -78,8 +78,12 @@ def write(code: Section, pieces: list[Piece], fields: Fields, vectors: list[str]
         parts = [code.shuffle(whole, vector, lanes) for vector in vectors]
         if sources := _sources(piece, fields):
             parts += ["poison"] * (fields.number == 3)
-            data = code.shuffle(f"<{len(parts) * len(lanes)} x {element}>", code.join(fields.bits, parts, len(lanes)), sources)
-            code.store(f"<{len(sources)} x {element}>", data, code.at(piece.pointer, min(piece.offsets)), fields.volatile)
+            data = code.shuffle(
+                f"<{len(parts) * len(lanes)} x {element}>", code.join(fields.bits, parts, len(lanes)), sources
+            )
+            code.store(
+                f"<{len(sources)} x {element}>", data, code.at(piece.pointer, min(piece.offsets)), fields.volatile
+            )
         else:
             write_lanes(code, piece.pointers(code), fields, parts)
 

@@ -48,12 +48,16 @@ class Seldom:
             word = code.let(f"fptosi {t.float} {code.let(f'bitcast {t.int} {number} to {t.float}')} to {words}")
             return word if value.bits == 32 else code.let(f"sext {words} {word} to {t.result}")
 
-        return self._unless(code, value, code.let(f"xor i1 {self.checks.reduce(code, large, 'or', t.bits)}, 1"), convert)
+        return self._unless(
+            code, value, code.let(f"xor i1 {self.checks.reduce(code, large, 'or', t.bits)}, 1"), convert
+        )
 
     def _from_word(self, code: Section, value: Value) -> str:
         t, words = Types(64, value.bits, self.values.lanes), self.values.vector_type(32)
         number, offset = self.values.vector(code, value.args[0]), (1 << 31) * (value.operation is ar.STOF)
-        beyond = code.let(f"lshr {t.int} {code.let(f'add {t.int} {number}, {t.number(offset)}')}, {t.number(31 + bool(offset))}")
+        beyond = code.let(
+            f"lshr {t.int} {code.let(f'add {t.int} {number}, {t.number(offset)}')}, {t.number(31 + bool(offset))}"
+        )
         fits = code.let(f"add {t.int} {beyond}, {t.number(-1)}")
 
         def convert() -> str:

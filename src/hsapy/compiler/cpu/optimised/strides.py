@@ -4,6 +4,7 @@ A value with a `Pattern` needs no vector: its operation is done once, on the fir
 at known distances. An exact pattern always holds. A guessed one holds if its `Guess` checks out at run time.
 """
 
+from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from hsapy.compiler.passes.layout import Layout
 
 _LARGEST_SPAN = 1 << 30
 _DEEPEST_GUESS = 40
+_LONG_ROW = 4  # In waves.
 
 
 class Pattern(NamedTuple):
@@ -42,7 +44,10 @@ class Guess(Enum):
 
     NOTHING = auto()
     NO_WRAP = auto()  # The lanes of an operand that is being extended lie on one side of its wrap-around.
-    SAME_TOP = auto()  # The lanes agree in the upper bits of an address, which a mask takes off.
+    SAME_TOP = auto()  # The lanes agree in the upper bits, which a mask takes off or a shift keeps.
+    SAME_QUOTIENT = auto()  # The dividends lie between two multiples of the divisor.
+    POSITIVE = auto()  # No lane of a value whose magnitude is taken is negative.
+    NO_SIGN = auto()  # The sign by which a value is to be flipped is clear.
     ALIGNED = auto()  # The operands' first lanes have no bits in common with the offsets.
     SAME_CHOICE = auto()  # All lanes of a select choose alike.
     FIRST_CHOICE = auto()  # All lanes of a select, min or max choose its first alternative,
@@ -50,7 +55,13 @@ class Guess(Enum):
 
 
 class Strides:
-    def __init__(self, kernel: Kernel, layout: Layout, facts: Facts) -> None:
+    def __init__(
+        self, kernel: Kernel, layout: Layout, facts: Facts, trusted: Container[Value] = (), *, long_rows: bool = True
+    ) -> None:
+        """A guess about a trusted value counts as exact. It is filed under `assumed`, and has to be checked."""
+        self.trusted = trusted
+        self.long_rows = long_rows  # Whether to guess that a wave stays in one row of an array.
+        self.assumed: dict[Value, Guess] = {}
         self.layout = layout
         self.facts = facts
         self.zeros = (0,) * layout.lanes
@@ -96,6 +107,9 @@ class Strides:
         before = self._exact.get(value)
         if value.operation is not op.PHI:
             self._exact[value] = self._derive(value)
+            self.assumed.pop(value, None)
+            if not self._exact[value] and value in self.trusted and (found := self._guess(value)):
+                self._exact[value], self.assumed[value] = found
             return False
         is_new = value not in self._exact
         arriving = [
@@ -212,20 +226,46 @@ class Strides:
             return pattern, Guess.NOTHING
         if value.operation in (ar.ZEXT, ar.SEXT):
             return operands[0]._replace(alignment=min(operands[0].alignment, 32)), Guess.NO_WRAP
+        if value.operation is ar.SMAX and (magnitude := magnitude_of(value)):
+            return operands[value.args.index(magnitude)], Guess.POSITIVE
         if value.operation in (ar.UMIN, ar.UMAX, ar.SMIN, ar.SMAX):
             return self._guess_choice(value) if any(operand.flat for operand in operands) else None
-        if value.operation is ar.AND and _keeps_low_half(value.args[1]):
-            return operands[0], Guess.SAME_TOP
+        if value.operation is ar.XOR and (sign := sign_among(value)) and operands[value.args.index(sign)].flat:
+            return operands[sign is value.args[0]], Guess.NO_SIGN
+        if len(operands) == 2 and operands[1].uniform and (found := self._guess_period(value, operands[0])):
+            return found
         if value.operation in (ar.AND, ar.XOR, ar.LSHR, ar.ASHR) and value.args[1].operation is op.CONSTANT:
             aligned = operands[0]._replace(alignment=operands[0].span_bits)
             if aligned.alignment < value.bits and (pattern := self._apply(value, [aligned, operands[1]])):
                 return pattern, Guess.ALIGNED
         return None
 
+    def _guess_period(self, value: Value, a: Pattern) -> tuple[Pattern, Guess] | None:
+        """Of an index that is cut into a row and a column. Few waves straddle two rows, if those are long."""
+        operation, b = value.operation, value.args[1]
+        if operation in (ar.UDIV, ar.SDIV, ar.UREM, ar.SREM):
+            period, guess = b.attribute if b.operation is op.CONSTANT else None, Guess.SAME_QUOTIENT
+        elif operation in (ar.LSHR, ar.ASHR) and b.operation is op.CONSTANT:
+            period, guess = 1 << b.attribute % value.bits, Guess.SAME_TOP
+        elif operation is ar.AND and b.operation is op.CONSTANT and not b.attribute & b.attribute + 1:
+            period, guess = b.attribute + 1, Guess.SAME_TOP
+        elif operation is ar.AND and b.operation is ar.ADD and b.args[1].attribute == ones(value.bits):
+            period, guess = None, Guess.SAME_TOP
+        else:
+            return None
+        if period is None and not self.long_rows:
+            return None
+        if period is not None and period < _LONG_ROW * (max(a.offsets) - min(a.offsets)):
+            return None
+        offsets = a.offsets if operation in (ar.AND, ar.UREM, ar.SREM) else self.zeros
+        return Pattern(offsets, a.by_rows, a.alignment if operation is ar.AND else 0), guess
+
     def _guess_choice(self, value: Value) -> tuple[Pattern, Guess] | None:
         first, second = (self.likely(arg) for arg in value.args[-2:])
         if not first or not second:
             return None
+        if value.operation is ar.SELECT and value.args[0].operation is ar.RARE:
+            return second, Guess.SECOND_CHOICE
         if value.operation is ar.SELECT and (both := self._join([first, second])):
             return both, Guess.SAME_CHOICE
         # A value that is the same in all lanes is a limit or a default, and so the rare case.
@@ -244,8 +284,27 @@ class Strides:
         return bool(a and b and (self.in_rows(a).flat or self.in_rows(b).flat))
 
 
-def _keeps_low_half(mask: Value) -> bool:
-    return mask.operation is op.CONSTANT and mask.attribute > ones(32) and not mask.attribute & (mask.attribute + 1)
+def magnitude_of(greater: Value) -> Value | None:
+    """The x of `smax(x, -x)`."""
+    for x, negated in (greater.args, greater.args[::-1]):
+        if (
+            negated.operation is ar.SUB
+            and negated.args[0].attribute == 0
+            and negated.args[0].operation is op.CONSTANT
+            and negated.args[1] is x
+        ):
+            return x
+    return None
+
+
+def sign_among(value: Value) -> Value | None:
+    """An operand whose bits are all copies of some sign."""
+    for arg in value.args:
+        if arg.operation is ar.ASHR and arg.args[1].operation is op.CONSTANT and arg.args[1].attribute == arg.bits - 1:
+            return arg
+        if arg.operation is ar.XOR and sign_among(arg) and all(part.operation is ar.ASHR for part in arg.args):
+            return arg
+    return None
 
 
 def _trailing_zeros(number: int) -> int:

@@ -1,6 +1,7 @@
 """Values as LLVM scalars and vectors."""
 
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Forms
+from hsapy.compiler.cpu.optimised.hoping import AGREED
 from hsapy.compiler.cpu.optimised.machines import Machine
 from hsapy.compiler.cpu.optimised.strides import Pattern, Strides
 from hsapy.compiler.ir import Kernel, Value
@@ -25,13 +26,16 @@ class Values:
         self.mask_bits = machine.mask_bits
         self.record_fields: dict[Value, int] = {}
         self.seldom_used = seldom_used(kernel)
-        self.forms = Forms(kernel, self.type_of, suspends)
+        checked = {*strides.assumed, *(value for value in kernel.values() if value.operation is AGREED)}
+        self.forms = Forms(kernel, self.type_of, suspends, checked)
 
     def type_of(self, form: Form) -> str:
         if form.aspect is Aspect.RECORDS:
             return f"<{self.lanes * self.record_fields[form.value]} x i{form.value.bits}>"
         if form.aspect is Aspect.VECTOR:
             return self.vector_type(form.value.bits)
+        if form.aspect is Aspect.RECIPROCAL:
+            return "i32"
         return f"i{form.value.bits if form.aspect is Aspect.FIRST else 64 if form.aspect is Aspect.BITS else 1}"
 
     def element_bits(self, bits: int) -> int:
@@ -50,6 +54,8 @@ class Values:
             return ("false", "true")[number] if value.bits == 1 else str(signed(number, value.bits))
         pattern = self.strides.exact(value)
         if not pattern or pattern.by_rows or not row:
+            if value in self.strides.assumed:
+                self.forms.name(Form(value, Aspect.HOLDS))
             return self.forms.use(code, Form(value, Aspect.FIRST, row))
         offset = pattern.offsets[row * self.layout.columns]
         return code.let(f"add i{value.bits} {self.first(code, value)}, {offset}") if offset else self.first(code, value)
@@ -114,6 +120,13 @@ class Values:
             and signed(value.args[1].attribute, bits) > 0
         ):
             return code.let(f"{operation.name} {self.vector_type(bits)} {operands[0]}, {operands[1]}")
+        if (
+            operation in (ar.UDIV, ar.UREM)
+            and bits == 32
+            and value.args[1] in self.forms.home
+            and self.strides.uniform(value.args[1])
+        ):
+            return self._divide(code, value, *operands)
         if operation is ar.ULT and all(map(self.strides.facts.never_negative, value.args)):
             operation = ar.SLT  # Which AVX2 has.
         if operation is ar.SELECT or bits == 1 != result_bits:
@@ -123,11 +136,26 @@ class Values:
         result = apply(code, operation, bits, result_bits, self.lanes, operands)
         return self.from_booleans(code, result) if result_bits == 1 else result
 
+    def _divide(self, code: Section, value: Value, dividend: str, divisor: str) -> str:
+        """By the reciprocal, which leaves the quotient at most one too small."""
+
+        def step(operation: Operation, *operands: str) -> str:
+            return apply(code, operation, 32, 1 if operation is ar.ULT else 32, self.lanes, list(operands))
+
+        reciprocal = code.repeat(32, [self.forms.use(code, Form(value.args[1], Aspect.RECIPROCAL))], self.lanes)
+        divisor, quotient = step(ar.UMAX, divisor, "splat (i32 1)"), step(ar.UMULH, dividend, reciprocal)
+        rest = step(ar.SUB, dividend, step(ar.MUL, quotient, divisor))
+        if value.operation is ar.UREM:
+            return step(ar.UMIN, rest, step(ar.SUB, rest, divisor))
+        return step(ar.SELECT, step(ar.ULT, rest, divisor), quotient, step(ar.ADD, quotient, "splat (i32 1)"))
+
 
 def seldom_used(kernel: Kernel) -> set[Value]:
     """The arithmetic that serves only the first alternatives of selects on a rare condition."""
     values = list(kernel.values())
-    usual = {block.condition for block in kernel.blocks} | {arg for v in values if v.operation is op.PHI for arg in v.args}
+    usual = {block.condition for block in kernel.blocks} | {
+        arg for v in values if v.operation is op.PHI for arg in v.args
+    }
     found = set()
     for value in reversed(values):
         if value.operation.kind == "pure" and value not in usual:

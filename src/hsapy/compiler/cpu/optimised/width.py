@@ -9,6 +9,7 @@ import math
 from hsapy.compiler.cpu.optimised.addresses import follows_data
 from hsapy.compiler.cpu.optimised.machines import Machine
 from hsapy.compiler.cpu.optimised.strides import Strides
+from hsapy.compiler.cpu.optimised.walks import find_walks
 from hsapy.compiler.ir import Access, Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
@@ -28,6 +29,7 @@ _SCALAR_OPERATION = 0.3
 _SCALAR_BRANCH = 0.7
 _SCALAR_SUSPENSION = 6
 _VECTOR_OPERATION = 0.4  # For a register's worth.
+_WALK = 0.5
 _GATHER = 1.5
 _LANE_BY_LANE = 2.2
 _SLOW = {ar.FDIV: 10, ar.FSQRT: 14, ar.UDIV: 25, ar.SDIV: 25, ar.UREM: 25, ar.SREM: 25}  # As so many operations.
@@ -122,11 +124,13 @@ def _scalar_cost(flow: Flow) -> float:
 
 
 def _vector_cost(flow: Flow, strides: Strides, vector_lanes: int) -> float:
-    total = 0.0
+    total, walks = 0.0, find_walks(flow, strides)
     for block in flow.blocks:
         cost = 0.0
         for value in block.values:
-            if isinstance(value.attribute, Access) and (value.attribute.atomic or not strides.likely(value.args[0])):
+            if value in walks and value.args[-1].operation is not op.PHI:  # Lanes that leave early waste their window.
+                cost += _WALK
+            elif isinstance(value.attribute, Access) and (value.attribute.atomic or not strides.likely(value.args[0])):
                 each = _GATHER if value.operation is op.LOAD and value.bits == 32 else _LANE_BY_LANE
                 cost += each if follows_data(value.args[0]) else each / 2
             elif not strides.likely(value):

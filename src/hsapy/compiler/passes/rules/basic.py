@@ -174,12 +174,6 @@ def choice(r: Rewriter, value: Value) -> Value | None:
     return None
 
 
-@BASIC.on(ar.RARE)
-def rare_flag(r: Rewriter, value: Value) -> Value | None:
-    """Scalar code gains nothing by a branch."""
-    return value.args[0] if value.uniform else None
-
-
 @BASIC.on(*_COMPARISONS)
 def decided_comparison(r: Rewriter, value: Value) -> Value | None:
     """Against a constant."""

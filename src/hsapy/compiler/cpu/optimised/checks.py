@@ -46,6 +46,11 @@ class Checks:
             return str(ones(self.values.lanes) if mask.attribute else 0)
         return self.forms.use(code, Form(mask, Aspect.BITS))
 
+    def rare_bits(self, code: Section, mask: Value) -> str:
+        if mask.operation.kind == "pure" and self.strides.is_predictable(mask):
+            return self._bits_of(code, self.values.rare_vector(code, mask))
+        return self.bits(code, mask)
+
     def agreed(self, code: Section, mask: Value) -> str:
         full = self.surely(code, mask, True)
         with code.unless(full, likely=False):
@@ -106,7 +111,11 @@ class Checks:
             return code.let(f"xor i1 {self.surely(code, mask, False)}, true")
         if not self.strides.is_predictable(mask):
             return self.reduce(code, self.values.vector(code, mask), "or")
-        return code.let(f"icmp ne i64 {self.bits(code, mask)}, 0")
+        full = self.surely(code, mask, True)
+        agree = code.let(f"or i1 {full}, {self.surely(code, mask, False)}")
+        return code.either(
+            agree, "i1", lambda: [full], lambda: [self.reduce(code, self.values.rare_vector(code, mask), "or")]
+        )[0]
 
     def _is_decidable(self, mask: Value) -> bool:
         """Whether `surely` is never false needlessly."""

@@ -52,13 +52,15 @@ class Fallback:
             for number, member in enumerate(bundle.members, 1):
                 self.put(code, number, member.args[1], False)
         where = indexed.varying.bits, indexed.signed, indexed.scale
+        # A partial mask alone sends only global accesses this way, and those share its bits.
+        bits = self.checks.rare_bits(code, mask) if rare and bundle.space == "group" else self.checks.bits(code, mask)
         gather = Gather(stores, bundle.space == "group", bundle.fields, records is not None, *where, values.lanes)
         self.call(
             code,
             first,
             gather,
             "void",
-            f"i64 {base}, i64 {self.checks.bits(code, mask)}, ptr %scratch, ptr %group_memory",
+            f"i64 {base}, i64 {bits}, ptr %scratch, ptr %group_memory",
         )
         if stores:
             return []
@@ -69,7 +71,7 @@ class Fallback:
     def in_turn(self, code: Section, value: Value, *, rare: bool) -> str:
         """Any masked operation."""
         *operands, mask = value.args
-        bits = self.checks.bits(code, mask)
+        bits = self.checks.rare_bits(code, mask) if rare else self.checks.bits(code, mask)
         with code.unless(code.let(f"icmp eq i64 {bits}, 0"), likely=False):
             for number, operand in enumerate(operands):
                 self.put(code, number, operand, rare)

@@ -3,6 +3,7 @@
 python -m benchmarks.finalizer [--kernels N]
 """
 
+import contextlib
 import gc
 import os
 import subprocess
@@ -36,19 +37,19 @@ def new_kernels(count):
             for _ in range(REPORTS):
                 os.write(process.stdin.fileno(), b"\n")
                 done, seconds = process.stdout.readline().split()
-                yield int(done), float(seconds), resident_bytes(folder)
+                yield int(done), float(seconds), resident_bytes(processes_with(folder))
 
 
-def resident_bytes(marker):
-    """Of the processes whose environment holds the marker."""
-    pages = 0
+def processes_with(marker):
+    """The folders in /proc of those whose environment holds the marker."""
     for process in Path("/proc").glob("[0-9]*"):
-        try:
+        with contextlib.suppress(OSError):
             if marker.encode() in (process / "environ").read_bytes():
-                pages += int((process / "statm").read_text().split()[1])
-        except OSError:
-            continue
-    return pages * os.sysconf("SC_PAGE_SIZE")
+                yield process
+
+
+def resident_bytes(processes):
+    return sum(int((process / "statm").read_text().split()[1]) for process in processes) * os.sysconf("SC_PAGE_SIZE")
 
 
 def front_end_seconds(steps):

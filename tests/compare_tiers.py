@@ -5,6 +5,7 @@ PYTHONPATH=src python tests/compare_tiers.py FIRST_SEED LAST_SEED
 
 import sys
 
+import click
 from engines import ENGINES, Optimised
 from random_ir import Program
 
@@ -41,6 +42,9 @@ def shrink(seed, engine):
     return Program(seed, omitted)
 
 
+@click.command()
+@click.argument("first", type=int)
+@click.argument("last", type=int)
 def main(first, last):
     for seed in range(first, last + 1):
         print("seed", seed, file=sys.stderr, flush=True)  # The last one printed is to blame for a crash.
@@ -57,4 +61,4 @@ def main(first, last):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

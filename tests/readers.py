@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amd_toolchain import compile_c, run_tool
+from click import ClickException
 from click.testing import CliRunner
 
 from hsapy.cli import inspect
@@ -28,7 +29,7 @@ from hsapy.control.code.model import Kernel
 from hsapy.control.errors import HsaError
 
 ROOT = Path(__file__).parents[1]
-REFUSALS = (CodeObjectError, CompileError, HsaError, HsailError)
+REFUSALS = (ClickException, CodeObjectError, CompileError, HsaError, HsailError)
 HEADER = "module &m:1:0:$full:$large:$default;\n"
 C_SOURCES = [
     "__attribute__((amdgpu_kernel)) void k(float *x, int n) { for (int i = 0; i < n; i++) x[i] = x[i] * 3 + i; }",
@@ -73,8 +74,7 @@ def read_core_file(data):
     with tempfile.NamedTemporaryFile() as file:  # A real one, which sets aside as much memory as it is asked to read.
         Path(file.name).write_bytes(data)
         for options in ([], ["--registers", "--group-memory"]):
-            if CliRunner().invoke(inspect.command, [file.name, *options], catch_exceptions=False).exit_code:
-                return
+            CliRunner().invoke(inspect.command, [file.name, *options], catch_exceptions=False, standalone_mode=False)
 
 
 def _compile_kernels(code):

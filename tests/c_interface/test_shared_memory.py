@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from hsa_library import OUT, fails, in_child, out
 
+from hsapy.abi.amd.signals import SignalAttribute
 from hsapy.abi.amd.virtual import MemoryAccessDesc, MemoryType, ReserveFlag
 from hsapy.abi.hsa.system import AccessPermission, Status
 
@@ -55,6 +56,22 @@ def test_another_process_attaches_an_allocation(hsa, size):
 
     assert in_child(answer) == 0
     assert ctypes.string_at(pointer, 4) == b"pong"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_another_user_attaches_neither_memory_nor_a_signal(hsa):
+    memory = hsa.amd_ipc_memory_create(hsa.allocate(PAGE), PAGE, out("32s"))
+    shared_signal = hsa.amd_ipc_signal_create(hsa.amd_signal_create(1, 0, 0, SignalAttribute.IPC, OUT), out("32s"))
+
+    def try_both():
+        hsa.init()
+        os.setuid(65534)
+        with fails(BAD_ARGUMENT):
+            hsa.amd_ipc_memory_attach(memory, PAGE, 0, 0, OUT)
+        with fails(BAD_ARGUMENT):
+            hsa.amd_ipc_signal_attach(shared_signal, OUT)
+
+    assert in_child(try_both) == 0
 
 
 def test_an_attachment_outlives_the_allocation_but_the_handle_does_not(hsa):

@@ -20,7 +20,7 @@ from mutations import change_field, change_text
 
 MOST_SECONDS = 10  # Of CPU time, for one input.
 MOST_BYTES = 2 << 30
-WATCHED = ["hsapy.compiler.hsail", "hsapy.compiler.amdgpu", "hsapy.control.code", "hsapy.tools", "elftools"]
+WATCHED = ["hsapy.compiler.hsail", "hsapy.compiler.amdgpu", "hsapy.control.code", "hsapy.tools", "hsapy.compiler.elf"]
 
 with atheris.instrument_imports(include=WATCHED, enable_loader_override=False):
     from readers import READERS, REFUSALS

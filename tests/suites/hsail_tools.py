@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import click
+
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.load import assemble, load_module
 from hsapy.compiler.hsail.text.disassembler import disassemble
@@ -56,10 +58,16 @@ def run(title, paths, problem_with):
     return bool(paths) and not problems
 
 
-if __name__ == "__main__":
-    valid, invalid = map(Path, sys.argv[1:])
+@click.command()
+@click.argument("valid", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("invalid", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(valid, invalid):
     results = [
         run("valid files", list(valid.glob("*/*.hsail")), problem_with_valid),
         run("invalid cases", list(invalid.glob("*.hsail")), problem_with_invalid),
     ]
     sys.exit(0 if all(results) else 1)
+
+
+if __name__ == "__main__":
+    main()

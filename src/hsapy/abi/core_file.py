@@ -3,15 +3,10 @@
 Users keep them, so a change of format takes a new VERSION, and every earlier one must still open.
 """
 
-import struct
-
 from .model import Enum
 
 VERSION = 2
-OWNER = "HSAPY"  # Of the notes.
-
-ELF_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
-SEGMENT_HEADER = struct.Struct("<IIQQQQQQ")
+OWNER = b"HSAPY"  # Of the notes.
 
 
 class CoreNote(Enum):

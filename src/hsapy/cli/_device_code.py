@@ -7,6 +7,7 @@ import os
 import re
 import struct
 
+from ..compiler import elf
 from ..control.agents.targets import TARGETS
 from ..control.agents.topology import agents, find_isa, is_agent_name
 
@@ -14,11 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..compiler.amdgpu.objects.code_object import CodeObject
 
-_HEADER = struct.Struct("<40xQ12xHH")  # Where the sections are listed, their count, and which one holds their names.
-_SECTION = struct.Struct("<I20xQQ24x")  # Its name, offset and size.
-_HIP_SECTION = b".hip_fatbin\0"
-_OPENMP_SECTION = b".llvm.offloading\0"
-_DYNAMIC_SECTION, _DYNAMIC_NAMES = b".dynamic\0", b".dynstr\0"
+_HIP_SECTION = ".hip_fatbin"
+_OPENMP_SECTION = ".llvm.offloading"
+_DYNAMIC_SECTION, _DYNAMIC_NAMES = ".dynamic", ".dynstr"
 _DYNAMIC_ENTRY = struct.Struct("<QQ")
 _NEEDED, _RPATH, _RUNPATH = 1, 15, 29
 _AMD_ELF = re.compile(rb"\x7fELF\x02\x01\x01\x40")
@@ -31,7 +30,7 @@ def device_code(program: str) -> list[CodeObject]:
         sections = _sections(path := _path_of(program))
         in_libraries = (_code_in(_sections(library)) for library in _own_libraries(path, sections))
         return _code_in(sections) or next(filter(None, in_libraries), [])
-    except (OSError, ValueError, IndexError, struct.error):  # It is for the system to say if this can run.
+    except (OSError, ValueError, struct.error):  # It is for the system to say if this can run.
         return []
 
 
@@ -69,23 +68,20 @@ def _path_of(program: str) -> str:
     return shutil.which(program) or ""
 
 
-def _sections(path: str) -> dict[bytes, bytes]:
-    """Those of interest. Read with `struct`, since importing pyelftools would double the command's start-up."""
+def _sections(path: str) -> dict[str, bytes]:
+    """Those of interest."""
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-        if data[:5] != b"\x7fELF\2":
+        if data[: len(elf.IDENTITY)] != elf.IDENTITY:
             return {}
-        table, count, names_index = _HEADER.unpack_from(data)
-        sections = list(_SECTION.iter_unpack(data[table : table + count * _SECTION.size]))
-        names = sections[names_index][1]
+        program = elf.Elf(data)
         return {
-            wanted: data[offset : offset + min(size, _SIZE_LIMIT)]
-            for name, offset, size in sections
-            for wanted in (_HIP_SECTION, _OPENMP_SECTION, _DYNAMIC_SECTION, _DYNAMIC_NAMES)
-            if data[names + name : names + name + len(wanted)] == wanted
+            name: program.part(section.offset, min(section.size, _SIZE_LIMIT), name)
+            for name, section in program.named_sections()
+            if name in (_HIP_SECTION, _OPENMP_SECTION, _DYNAMIC_SECTION, _DYNAMIC_NAMES)
         }
 
 
-def _own_libraries(program: str, sections: dict[bytes, bytes]) -> list[str]:
+def _own_libraries(program: str, sections: dict[str, bytes]) -> list[str]:
     """Those that it links to and finds by LD_LIBRARY_PATH or its own search path, as in a build folder."""
     entries = list(_DYNAMIC_ENTRY.iter_unpack(sections.get(_DYNAMIC_SECTION, b"")))
     names = sections.get(_DYNAMIC_NAMES, b"")
@@ -100,7 +96,7 @@ def _own_libraries(program: str, sections: dict[bytes, bytes]) -> list[str]:
     return [path for paths in places if (path := next(filter(os.path.isfile, paths), None))]
 
 
-def _code_in(sections: dict[bytes, bytes]) -> list[CodeObject]:
+def _code_in(sections: dict[str, bytes]) -> list[CodeObject]:
     if _HIP_SECTION not in sections and _OPENMP_SECTION not in sections:
         return []
     from ..compiler.amdgpu.objects import bundles, code_object

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from .. import settings
-from ..abi.core_file import ELF_HEADER, OWNER, SEGMENT_HEADER, VERSION, CoreNote
+from ..abi.core_file import OWNER, VERSION, CoreNote
 from ..abi.records import Failure
+from ..compiler import elf
 from ..compiler.jobs import Register
 from .client import Client, turn
 from .code.linking import LoadedKernel
@@ -17,9 +18,7 @@ from .linux import PAGE, round_up
 from .memory.allocations import TABLE, Allocation
 from .places import Locator
 
-_IDENTITY = b"\x7fELF\2\1\1"
-_CORE, _NO_MACHINE = 4, 0
-_LOAD, _NOTE = 1, 4
+_NO_MACHINE = 0
 _READ_WRITE = 6
 _SEGMENT_LIMIT = 0xFFFE
 _PIECE = 2**20
@@ -63,22 +62,24 @@ def _values(register: Register, copy: bytes, lanes: int) -> tuple[int, ...]:
 
 
 def _note(kind: int, contents: bytes) -> bytes:
-    parts = (OWNER.encode() + b"\0", contents)
-    return struct.pack("<III", *map(len, parts), kind) + b"".join(part + bytes(-len(part) % 4) for part in parts)
+    parts = (OWNER + b"\0", contents)
+    return elf.NOTE.pack(*map(len, parts), kind) + b"".join(part + bytes(-len(part) % 4) for part in parts)
 
 
 def _write(client: Client, file: BinaryIO, notes: bytes, blocks: list[Allocation]) -> None:
     count = 1 + len(blocks)
-    notes_at = ELF_HEADER.size + count * SEGMENT_HEADER.size
-    sizes = (ELF_HEADER.size, SEGMENT_HEADER.size, count)
+    notes_at = elf.HEADER.size + count * elf.SEGMENT.size
+    sizes = (elf.HEADER.size, elf.SEGMENT.size, count)
     headers = [
-        ELF_HEADER.pack(_IDENTITY, _CORE, _NO_MACHINE, 1, 0, ELF_HEADER.size, 0, 0, *sizes, 0, 0, 0),
-        SEGMENT_HEADER.pack(_NOTE, 0, notes_at, 0, 0, len(notes), 0, 4),
+        elf.HEADER.pack(elf.IDENTITY, 0, 0, elf.CORE, _NO_MACHINE, 1, 0, elf.HEADER.size, 0, 0, *sizes, 0, 0, 0),
+        elf.SEGMENT.pack(elf.NOTE_SEGMENT, 0, notes_at, 0, 0, len(notes), 0, 4),
     ]
     end = notes_at + len(notes)
     for block in blocks:
         file.seek(offset := round_up(end, PAGE))
-        headers.append(SEGMENT_HEADER.pack(_LOAD, _READ_WRITE, offset, block.start, 0, block.size, block.size, 1))
+        headers.append(
+            elf.SEGMENT.pack(elf.LOAD_SEGMENT, _READ_WRITE, offset, block.start, 0, block.size, block.size, 1)
+        )
         _copy(client, block, file)
         end = offset + block.size
     file.truncate(end)

@@ -1,15 +1,13 @@
 """Reads a GPU core file; `hsapy.abi.core_file` gives the format."""
 
 import json
+import mmap
 import struct
-from typing import Any, BinaryIO, NamedTuple
-
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-from elftools.elf.segments import NoteSegment
+from typing import BinaryIO, NamedTuple
 
 from ..abi.core_file import OWNER, VERSION, CoreNote
 from ..abi.hsa.packets import KernelDispatchPacket
+from ..compiler import elf
 
 
 class CoreFileError(ValueError):
@@ -40,16 +38,10 @@ def _read_wave(note: bytes) -> Wave:
 
 class CoreFile:
     def __init__(self, file: BinaryIO) -> None:
-        self._file = file
         try:
-            segments = list(ELFFile(file).iter_segments())
-            notes: dict[Any, Any] = {
-                note["n_type"]: note["n_descdata"]
-                for segment in segments
-                if isinstance(segment, NoteSegment)
-                for note in segment.iter_notes()
-                if note["n_name"] == OWNER
-            }
+            self._data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+            tables = elf.Elf(self._data)
+            notes = {kind: bytes(contents) for owner, kind, contents in tables.notes() if owner == OWNER}
             (self.version,) = struct.unpack("<I", notes[CoreNote.VERSION])
             if self.version <= VERSION:
                 report = json.loads(notes[CoreNote.REPORT])
@@ -59,22 +51,21 @@ class CoreFile:
                 self.code: bytes = notes[CoreNote.CODE]
                 self.group_memory: bytes | None = notes.get(CoreNote.GROUP_MEMORY)
                 self.wave = _read_wave(notes[CoreNote.WAVE]) if CoreNote.WAVE in notes else None
-        except (ELFError, KeyError, TypeError, ValueError, OverflowError, OSError, struct.error):
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError, OSError, struct.error):
             raise CoreFileError("it is no GPU core file of hsapy's, or is damaged") from None
         if self.version > VERSION:
             raise CoreFileError(f"it has version {self.version}, and this hsapy reads up to version {VERSION}")
-        self._loads: list[Any] = [segment.header for segment in segments if segment["p_type"] == "PT_LOAD"]
+        self._loads = [segment for segment in tables.segments if segment.kind == elf.LOAD_SEGMENT]
 
     def allocations(self) -> list[tuple[int, int]]:
         """The address and size of each."""
-        return [(load.p_vaddr, load.p_filesz) for load in self._loads]
+        return [(load.address, load.file_bytes) for load in self._loads]
 
     def read(self, address: int, size: int) -> bytes:
         for load in self._loads:
-            if load.p_vaddr <= address <= load.p_vaddr + load.p_filesz - size:
-                offset = load.p_offset + address - load.p_vaddr
-                if offset + size > self._file.seek(0, 2):
+            if size >= 0 and load.address <= address <= load.address + load.file_bytes - size:
+                offset = load.offset + address - load.address
+                if offset + size > len(self._data):
                     raise CoreFileError("it has been cut short")
-                self._file.seek(offset)
-                return self._file.read(size)
+                return self._data[offset : offset + size]
         raise CoreFileError(f"it holds no {size} bytes at {address:#x}")

@@ -1,19 +1,10 @@
-"""Turns one ELF object into an image that runs wherever it is mapped.
-
-It reads the few tables itself, since importing pyelftools takes longer than compiling a small kernel.
-"""
+"""Turns one ELF object into an image that runs wherever it is mapped."""
 
 import struct
 from typing import NamedTuple
 
+from hsapy.compiler import elf
 from hsapy.compiler.jobs import CompileError
-
-_SECTION = struct.Struct("<IIQQQQIIQQ")
-_SYMBOL = struct.Struct("<IBBHQQ")
-_RELOCATION = struct.Struct("<QIIq")
-_PROGRAM_BITS, _SYMBOL_TABLE, _RELOCATIONS = 1, 2, 4
-_WRITABLE, _ALLOCATED = 1, 2
-_FUNCTION = 2
 
 _RELATIVE_32 = (2, 4, 261)  # R_X86_64_PC32, R_X86_64_PLT32, R_AARCH64_PREL32
 _RELATIVE_64 = (24, 260)  # R_X86_64_PC64, R_AARCH64_PREL64
@@ -28,66 +19,39 @@ class Image(NamedTuple):
     elf: bytes  # The object, with each section's place in the code as its address.
 
 
-class _Section(NamedTuple):
-    name: int
-    kind: int
-    flags: int
-    address: int
-    offset: int
-    size: int
-    link: int
-    info: int
-    alignment: int
-    entry_size: int
-
-
-def _read_sections(elf: bytes) -> tuple[int, list[_Section]]:
-    """With the offset of their table."""
-    (table,), (count,) = struct.unpack_from("<Q", elf, 0x28), struct.unpack_from("<H", elf, 0x3C)
-    return table, [_Section(*fields) for fields in _SECTION.iter_unpack(elf[table : table + count * _SECTION.size])]
-
-
-def placed_at(elf: bytes, base: int, starts: dict[int, int] | None = None) -> bytes:
+def placed_at(data: bytes, base: int, starts: dict[int, int] | None = None) -> bytes:
     """The object with its loaded sections moved up by `base`, and by any `starts`."""
-    table, sections = _read_sections(elf)
-    moved = bytearray(elf)
-    for index, section in enumerate(sections):
-        if section.flags & _ALLOCATED:
+    file, moved = elf.Elf(data), bytearray(data)
+    for index, section in enumerate(file.sections):
+        if section.flags & elf.ALLOCATED:
             address = section.address + base + (starts or {}).get(index, 0)
-            _SECTION.pack_into(moved, table + index * _SECTION.size, *section._replace(address=address))
+            row = file.header.sections_at + index * elf.SECTION.size
+            elf.SECTION.pack_into(moved, row, *section._replace(address=address))
     return bytes(moved)
 
 
-def link(elf: bytes) -> Image:
-    _, sections = _read_sections(elf)
-
-    def contents(section: _Section) -> bytes:
-        return elf[section.offset : section.offset + section.size]
-
-    code, starts = bytearray(), {}
-    for index, section in enumerate(sections):
-        if section.kind == _PROGRAM_BITS and section.flags & (_ALLOCATED | _WRITABLE) == _ALLOCATED:
+def link(data: bytes) -> Image:
+    file, code, starts = elf.Elf(data), bytearray(), {}
+    for index, section in enumerate(file.sections):
+        if section.kind == elf.PROGRAM_SECTION and section.flags & (elf.ALLOCATED | elf.WRITABLE) == elf.ALLOCATED:
             code += bytes(-len(code) % max(section.alignment, 1))
             starts[index] = len(code)
-            code += contents(section)
+            code += file.part(section.offset, section.size, "section")
 
-    symbol_table = next(section for section in sections if section.kind == _SYMBOL_TABLE)
-    strings = contents(sections[symbol_table.link])
     symbols, functions = [], {}
-    for name_offset, info, _, home, offset, _ in _SYMBOL.iter_unpack(contents(symbol_table)):
-        name = strings[name_offset : strings.index(0, name_offset)].decode()
+    for name, kind, _, home, offset, _ in file.symbols(elf.SYMBOL_SECTION):
         symbols.append((name, starts[home] + offset if home in starts else None))
-        if info & 0xF == _FUNCTION and home in starts:
+        if kind == elf.FUNCTION_SYMBOL and home in starts:
             functions[name] = starts[home] + offset
 
-    for section in sections:
-        if section.kind == _RELOCATIONS and section.info in starts:
-            for offset, kind, symbol, addend in _RELOCATION.iter_unpack(contents(section)):
+    for section in file.sections:
+        if section.kind == elf.RELOCATION_SECTION and section.info in starts:
+            for offset, kind, symbol, addend in file.relocations(section):
                 name, address = symbols[symbol]
                 if address is None:
                     raise CompileError(f"internal error: the code refers to {name!r}, which is not in its image")
                 _relocate(code, kind, starts[section.info] + offset, address + addend)
-    return Image(bytes(code), functions, placed_at(elf, 0, starts))
+    return Image(bytes(code), functions, placed_at(data, 0, starts))
 
 
 def _relocate(code: bytearray, kind: int, place: int, target: int) -> None:

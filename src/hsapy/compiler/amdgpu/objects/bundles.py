@@ -13,6 +13,7 @@ UNPACKED_LIMIT = 1 << 32
 _MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 # A plain bundle with a small count of entries, or a compressed one with its version and method.
 _START = re.compile(_MAGIC + rb"(?=[^\0]\0{7})|CCOB([\1-\3])\0([\0\1])\0")
+_PIECE_BYTES = 32 << 20
 _ENTRY = struct.Struct("<3Q")
 # By version: the header, of which only the unpacked size is read.
 _COMPRESSED_HEADERS = {1: struct.Struct("<8xI8x"), 2: struct.Struct("<12xI8x"), 3: struct.Struct("<16xQ8x")}
@@ -25,7 +26,7 @@ class WrongTarget(CodeObjectError):
 def code_objects(data: bytes, bundle_limit: int | None = None) -> list[CodeObject]:
     """The code objects, at least one, in `data`: a code object, a bundle, or a HIP program or library."""
     try:
-        in_bundles = (entry for bundle in islice(_bundles(data), bundle_limit) for entry in _entries(bundle))
+        in_bundles = _all_entries(data, bundle_limit)
         found = [CodeObject(each) for each in ([data] if is_code_object(data) else filter(is_code_object, in_bundles))]
     except struct.error:
         raise CodeObjectError("the offload bundle is cut short") from None
@@ -51,10 +52,18 @@ def code_objects_for(data: bytes, processor: str) -> list[CodeObject]:
     return suited_to(code_objects(data), processor)
 
 
-def _bundles(data: bytes) -> Iterator[memoryview]:
-    for start in _START.finditer(data):
-        rest = memoryview(data)[start.start() :]
-        yield memoryview(_unpack(rest, version=start[1][0], zstd=start[2] == b"\1")) if start[1] else rest
+def _all_entries(data: bytes, bundle_limit: int | None) -> Iterator[bytes]:
+    room = len(data)  # Entries do not overlap, so this bounds the work.
+    for start in islice(_START.finditer(data), bundle_limit):
+        bundle = memoryview(data)[start.start() :]
+        if start[1]:
+            bundle = memoryview(_unpack(bundle, version=start[1][0], zstd=start[2] == b"\1"))
+            room += len(bundle)
+        for entry in _entries(bundle):
+            room -= _ENTRY.size + len(entry)
+            if room < 0:
+                raise CodeObjectError("the offload bundle is damaged: its entries overlap")
+            yield bytes(entry)
 
 
 def _unpack(bundle: memoryview, version: int, zstd: bool) -> bytes:
@@ -66,13 +75,15 @@ def _unpack(bundle: memoryview, version: int, zstd: bool) -> bytes:
         raise CodeObjectError(f"the offload bundle unpacks to {size} bytes; the limit is {UNPACKED_LIMIT}")
     try:
         if zstd:
-            return zstandard.ZstdDecompressor().stream_reader(bundle[header.size :]).read(size)
+            # In pieces, since each read sets aside what it asks for, and the size may be false.
+            reader = zstandard.ZstdDecompressor().stream_reader(bundle[header.size :])
+            return b"".join(reader.read(min(size - done, _PIECE_BYTES)) for done in range(0, size, _PIECE_BYTES))
         return zlib.decompressobj().decompress(bundle[header.size :], size)
     except (zlib.error, zstandard.ZstdError) as error:
         raise CodeObjectError(f"the compressed offload bundle is damaged: {error}") from None
 
 
-def _entries(bundle: memoryview) -> Iterator[bytes]:
+def _entries(bundle: memoryview) -> Iterator[memoryview]:
     (count,) = struct.unpack_from("<Q", bundle, len(_MAGIC))
     position = len(_MAGIC) + 8
     for _ in range(count):
@@ -80,4 +91,4 @@ def _entries(bundle: memoryview) -> Iterator[bytes]:
         position += _ENTRY.size + name_bytes
         if max(offset + size, position) > len(bundle):
             raise CodeObjectError("the offload bundle is cut short")
-        yield bytes(bundle[offset : offset + size])
+        yield bundle[offset : offset + size]

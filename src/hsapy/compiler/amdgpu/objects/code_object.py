@@ -1,12 +1,8 @@
-"""An AMD code object of version 3 to 6. Each part is read when first asked for.
+"""An AMD code object of version 3 to 6. Each part is read when first asked for."""
 
-This reads the few ELF tables it needs with `struct`: importing pyelftools alone takes longer than a load may.
-"""
-
-import struct
-from collections.abc import Iterator
 from functools import cached_property
 
+from hsapy.compiler import elf
 from hsapy.compiler.amdgpu.isa import LONGEST
 from hsapy.compiler.amdgpu.objects import descriptor
 from hsapy.compiler.amdgpu.objects.descriptor import Descriptor
@@ -18,54 +14,18 @@ if TYPE_CHECKING:
     from typing import Any
 
 IMAGE_LIMIT = 1 << 40
+SEGMENT_LIMIT = 64
 
-_HEADER = struct.Struct("<7xBB7xH14xQQI4xH2xH2x")
-_SEGMENT = struct.Struct("<IIQQ8xQQ8x")
-_SECTION = struct.Struct("<4xIQQQQI20x")
-_SYMBOL = struct.Struct("<IBxHQQ")
-_RELOCATION = struct.Struct("<QIIq")
-_NOTE = struct.Struct("<III")
-
-_HSA_ABI, _SHARED_OBJECT = 64, 3
-_LOAD_SEGMENT, _NOTE_SEGMENT, _RELRO_SEGMENT = 1, 4, 0x6474E552
-_SYMBOL_SECTION, _RELOCATION_SECTION, _DYNAMIC_SYMBOL_SECTION = 2, 4, 11
-_ALLOCATED, _EXECUTABLE = 2, 4  # Section flags.
+_HSA_ABI = 64
 _METADATA_NOTE = 32
-_SYMBOL_KINDS = {1: "variable", 2: "function"}
+_SYMBOL_KINDS = {elf.VARIABLE_SYMBOL: "variable", elf.FUNCTION_SYMBOL: "function"}
+_LOCAL, _WEAK = 0, 2  # Bindings.
 _RELATIVE64 = 13
 _RELOCATION_FIELDS = {1: (0, 4), 2: (32, 4), 3: (0, 8), 6: (0, 4), _RELATIVE64: (0, 8)}  # Shift and bytes.
 
 
 class CodeObjectError(ValueError):
     """The bytes are not a code object that can be loaded. The message says why."""
-
-
-class Segment(NamedTuple):
-    """`file_bytes` at `offset` go to `address`; zeros follow up to `memory_bytes`."""
-
-    kind: int
-    flags: int
-    offset: int
-    address: int
-    file_bytes: int
-    memory_bytes: int
-
-    @property
-    def executable(self) -> bool:
-        return bool(self.flags & 1)
-
-    @property
-    def writable(self) -> bool:
-        return bool(self.flags & 2)
-
-
-class Section(NamedTuple):
-    kind: int
-    flags: int
-    address: int
-    offset: int
-    size: int
-    link: int
 
 
 class Symbol(NamedTuple):
@@ -107,28 +67,29 @@ class CodeObject:
         if not is_code_object(data):
             raise CodeObjectError("not an AMD GPU code object")
         self.data = data
-        header = _HEADER.unpack(self._slice(0, _HEADER.size, "header"))
-        abi, abi_version, kind, segments_at, self._sections_at, flags, segment_count, self._section_count = header
-        self.version: int = abi_version + 2
-        if abi != _HSA_ABI:
+        self._elf = elf.Elf(data, "the code object", CodeObjectError)
+        header = self._elf.header
+        self.version = header.abi_version + 2
+        if header.abi != _HSA_ABI:
             raise CodeObjectError("the code object was not built for HSA (the triple must be amdgcn-amd-amdhsa)")
         if not 3 <= self.version <= 6:
             raise CodeObjectError(f"the code object has version {self.version}; versions 3 to 6 are supported")
-        if kind != _SHARED_OBJECT:
+        if header.kind != elf.SHARED_OBJECT:
             raise CodeObjectError("the code object is not linked (link it with `ld.lld -shared`)")
-        self.target = Target.from_flags(flags, self.version)
-        table = self._slice(segments_at, segment_count * _SEGMENT.size, "segment table")
-        self._all_segments = [Segment(*row) for row in _SEGMENT.iter_unpack(table)]
-        self.segments = [segment for segment in self._all_segments if segment.kind == _LOAD_SEGMENT]
+        if header.segment_count > SEGMENT_LIMIT:
+            raise CodeObjectError(f"the code object has {header.segment_count} segments; the limit is {SEGMENT_LIMIT}")
+        self.target = Target.from_flags(header.flags, self.version)
+        self.segments = [segment for segment in self._elf.segments if segment.kind == elf.LOAD_SEGMENT]
         self.image_bytes = max((segment.address + segment.memory_bytes for segment in self.segments), default=0)
         if not 0 < self.image_bytes <= IMAGE_LIMIT:
             raise CodeObjectError(f"the code object's segments span {self.image_bytes} bytes")
         for segment in self.segments:
-            if len(self.contents(segment)) > segment.memory_bytes:
+            self._elf.check_part(segment.offset, segment.file_bytes, "segment")
+            if segment.file_bytes > segment.memory_bytes:
                 raise CodeObjectError("a segment of the code object is larger in the file than in memory")
 
-    def contents(self, segment: Segment) -> memoryview:
-        return self._slice(segment.offset, segment.file_bytes, "segment")
+    def contents(self, segment: elf.Segment) -> memoryview:
+        return memoryview(self.data)[segment.offset : segment.offset + segment.file_bytes]
 
     def read(self, address: int, size: int) -> bytes:
         """Bytes of the image, before relocation."""
@@ -154,8 +115,10 @@ class CodeObject:
         return [(each.address, each.address + each.file_bytes, each.offset - each.address) for each in segments]
 
     @cached_property
-    def code_sections(self) -> list[Section]:
-        return [section for section in self._sections if section.flags & _EXECUTABLE]
+    def code_sections(self) -> list[elf.Section]:
+        sections = [section for section in self._elf.sections if section.flags & elf.EXECUTABLE]
+        self._elf.count_reading(sum(section.size for section in sections))
+        return sections
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
@@ -165,16 +128,16 @@ class CodeObject:
     @cached_property
     def functions(self) -> dict[int, Symbol]:
         """Every function and kernel body by address, with the local ones unless the object was stripped."""
-        symbols = self._symbol_table(_SYMBOL_SECTION) or self._dynamic_symbols
+        symbols = self._symbol_table(elf.SYMBOL_SECTION) or self._dynamic_symbols
         return {symbol.address: symbol for symbol in symbols if symbol.kind == "function" and symbol.defined}
 
     @cached_property
     def relocations(self) -> list[Relocation]:
         return [
             self._relocation(*row)
-            for section in self._sections
-            if section.kind == _RELOCATION_SECTION and section.flags & _ALLOCATED
-            for row in self._rows(section, _RELOCATION, "relocation table")
+            for section in self._elf.sections
+            if section.kind == elf.RELOCATION_SECTION and section.flags & elf.ALLOCATED
+            for row in self._elf.relocations(section)
         ]
 
     @cached_property
@@ -189,7 +152,7 @@ class CodeObject:
     @cached_property
     def fixed_pointers(self) -> dict[int, int]:
         """Those of `pointers` that never change, as in the global offset table."""
-        spans = [segment for segment in self._all_segments if segment.kind == _RELRO_SEGMENT]
+        spans = [segment for segment in self._elf.segments if segment.kind == elf.RELRO_SEGMENT]
         return {
             address: target
             for address, target in self.pointers.items()
@@ -217,11 +180,14 @@ class CodeObject:
         """The metadata note, or nothing. It is the slowest part to read."""
         import msgpack
 
+        kernels: list[Any] = []
         merged: dict[str, Any] = {}
-        for note in self._metadata_notes():  # Objects that were linked together bring one each.
+        # Objects that were linked together bring one each.
+        for note in [contents for _, kind, contents in self._elf.notes() if kind == _METADATA_NOTE]:
             try:
                 part = msgpack.unpackb(note, unicode_errors="surrogateescape")
-                merged |= part | {"amdhsa.kernels": merged.get("amdhsa.kernels", []) + part.get("amdhsa.kernels", [])}
+                kernels += part.get("amdhsa.kernels", [])
+                merged |= part | {"amdhsa.kernels": kernels}
             except (ValueError, TypeError, AttributeError) as error:
                 raise CodeObjectError(f"the code object's metadata is damaged: {error}") from None
         return merged
@@ -234,38 +200,17 @@ class CodeObject:
         except (KeyError, TypeError):
             raise CodeObjectError("the code object's metadata has a kernel without a symbol") from None
 
-    def _slice(self, offset: int, size: int, part: str) -> memoryview:
-        if offset + size > len(self.data):
-            raise CodeObjectError(f"the code object is cut short: its {part} ends past byte {len(self.data)}")
-        return memoryview(self.data)[offset : offset + size]
-
-    def _rows(self, section: Section, row: struct.Struct, part: str) -> Iterator[tuple[int, ...]]:
-        return row.iter_unpack(self._slice(section.offset, section.size - section.size % row.size, part))
-
-    @cached_property
-    def _sections(self) -> list[Section]:
-        table = self._slice(self._sections_at, self._section_count * _SECTION.size, "section table")
-        return [Section(*row) for row in _SECTION.iter_unpack(table)]
-
     @cached_property
     def _dynamic_symbols(self) -> list[Symbol]:
-        return self._symbol_table(_DYNAMIC_SYMBOL_SECTION)
+        return self._symbol_table(elf.DYNAMIC_SYMBOL_SECTION)
 
     def _symbol_table(self, section_kind: int) -> list[Symbol]:
-        table = next((section for section in self._sections if section.kind == section_kind), None)
-        if table is None:
-            return []
-        if table.link >= len(self._sections):
-            raise CodeObjectError("the code object's symbols have no string table")
-        strings = self._sections[table.link]
-        names = bytes(self._slice(strings.offset, strings.size, "string table"))
         symbols = []
-        for start, info, section, address, size in self._rows(table, _SYMBOL, "symbol table"):
-            name = names[start : names.find(0, start)].decode(errors="surrogateescape")
-            kind = _SYMBOL_KINDS.get(info & 15, "label")
+        for name, type_, binding, section, address, size in self._elf.symbols(section_kind):
+            kind = _SYMBOL_KINDS.get(type_, "label")
             if kind != "function" and section and name.endswith(".kd"):
                 kind = "kernel"
-            symbols.append(Symbol(name, kind, address, size, section != 0, info >> 4 != 0, info >> 4 == 2))
+            symbols.append(Symbol(name, kind, address, size, section != 0, binding != _LOCAL, binding == _WEAK))
         return symbols
 
     def _relocation(self, address: int, kind: int, symbol: int, addend: int) -> Relocation:
@@ -274,13 +219,3 @@ class CodeObject:
         if symbol >= len(self._dynamic_symbols) or address + _RELOCATION_FIELDS[kind][1] > self.image_bytes:
             raise CodeObjectError(f"the code object's relocation at {address:#x} is damaged")
         return Relocation(address, kind, None if kind == _RELATIVE64 else self._dynamic_symbols[symbol], addend)
-
-    def _metadata_notes(self) -> Iterator[memoryview]:
-        for segment in self._all_segments:
-            notes = self.contents(segment) if segment.kind == _NOTE_SEGMENT else memoryview(b"")
-            while len(notes) >= _NOTE.size:
-                name_bytes, size, kind = _NOTE.unpack_from(notes)
-                start = _NOTE.size + (name_bytes + 3 & -4)
-                if kind == _METADATA_NOTE:
-                    yield notes[start : start + size]
-                notes = notes[start + (size + 3 & -4) :]

@@ -5,7 +5,9 @@ Whatever the bytes are, `read` either returns or raises one of `REFUSALS`.
 
 import contextlib
 import re
+import struct
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -19,12 +21,15 @@ from hsapy.compiler import pipeline
 from hsapy.compiler.amdgpu.disassemble import disassemble as disassemble_machine_code
 from hsapy.compiler.amdgpu.objects import bundles
 from hsapy.compiler.amdgpu.objects.code_object import CodeObjectError
+from hsapy.compiler.amdgpu.objects.lines import line_ranges
 from hsapy.compiler.hsail.brig.errors import HsailError
+from hsapy.compiler.hsail.link.finalized import Options
+from hsapy.compiler.hsail.link.serialized import serialize
 from hsapy.compiler.hsail.link.single import finalize_file
 from hsapy.compiler.hsail.load import assemble, load_module
 from hsapy.compiler.hsail.text.disassembler import disassemble
 from hsapy.compiler.jobs import CompileError, Job
-from hsapy.control.code import amdgpu, hsail
+from hsapy.control.code import amdgpu, formats, hsail
 from hsapy.control.code.model import Kernel
 from hsapy.control.errors import HsaError
 
@@ -54,6 +59,8 @@ def read_hsail(data):
 
 
 def read_brig(data):
+    if data.startswith(formats.MAGIC):  # With a fresh checksum, or no change would get past it.
+        return _compile_kernels(formats.read(formats.wrap("hsail", data[len(formats.wrap("hsail", b"")) :])))
     disassemble(load_module(data)).encode()
     _compile_kernels(hsail.read(finalize_file(data, "file", "hsail", 64)[1]))
 
@@ -63,6 +70,8 @@ def read_code_object(data):
         "".join(disassemble_machine_code(data)).encode()
     with contextlib.suppress(*REFUSALS):
         list(bundles.code_objects(data)[0].kernel_metadata)
+    if b".debug_line" in data:
+        line_ranges(data)
     _compile_kernels(amdgpu.read(data, ""))
 
 
@@ -93,17 +102,25 @@ def hsail_samples():
     return [text.encode() for text in texts]
 
 
+def in_elf(brig):
+    options = ["--input-target=binary", "--output-target=elf32-i386", "--rename-section=.data=.brig"]
+    return run_tool("llvm-objcopy", *options, "-", "-", stdin=brig)
+
+
 def brig_samples():
+    """Bare modules, and the smallest in an ELF file and in a serialized code object."""
     found = []
     for text in hsail_samples():
         with contextlib.suppress(HsailError):
             found.append(assemble(text))
-    return found
+    smallest, options = min(found, key=len), Options("hsail", 64, controls={"requiredgridsize": (4, 1, 1)})
+    return [*found, in_elf(smallest), formats.wrap("hsail", serialize([smallest], options))]
 
 
 def code_object_samples():
     processors = ("gfx1100", "gfx942")
-    return [compile_c(text, "-O2", processor=processor) for text in C_SOURCES for processor in processors]
+    plain = [compile_c(text, "-O2", processor=processor) for text in C_SOURCES for processor in processors]
+    return [*plain, compile_c(C_SOURCES[0], "-O2", "-gline-tables-only", processor="gfx90a")]
 
 
 def bundle_samples():
@@ -114,7 +131,11 @@ def bundle_samples():
         for name, data in inputs.items():
             Path(folder, name).write_bytes(data)
         options = ["-type=o", f"-targets={','.join(inputs)}", *(f"-input={folder}/{name}" for name in inputs)]
-        return [run_tool("clang-offload-bundler", *options, "-output=-", *more) for more in ([], ["-compress"])]
+        plain, by_zstd = (
+            run_tool("clang-offload-bundler", *options, "-output=-", *more) for more in ([], ["-compress"])
+        )
+    by_zlib = b"CCOB" + struct.pack("<HHI8x", 1, 0, len(plain)) + zlib.compress(plain)
+    return [plain, by_zstd, by_zlib, b"A program, " + by_zstd + plain]
 
 
 def core_file_samples():

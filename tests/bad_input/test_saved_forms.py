@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from hsapy_command import command
 from outside_tools import missing
+from readers import in_elf
 
 import hsapy
+from hsapy.compiler.hsail.load import assemble
 
 SOURCES = {
     "hsail": """// A first line
@@ -60,4 +62,12 @@ def test_the_commands_take_it(form, tmp_path):
     path = saved(tmp_path, "hsail", form)
     assert command("asm", "-g", path).returncode == 0
     assert "st_global_u32 7, [$d0];" in command("dis", path.with_suffix(".brig")).stdout.replace("\t", " ")
+    assert command("compile", path).stdout.startswith("'&fill': ")
+
+
+def test_brig_in_an_elf_file(tmp_path):
+    path = tmp_path / "fill.o"
+    path.write_bytes(in_elf(assemble(SOURCES["hsail"])))
+    assert list(hsapy.load(path)) == ["fill"]
+    assert "kernel &fill(" in command("dis", path).stdout
     assert command("compile", path).stdout.startswith("'&fill': ")

@@ -33,7 +33,7 @@ def test_dis_reads_amd_code(tmp_path):
 
 
 def test_dis_names_what_it_cannot_read(tmp_path):
-    for contents, message in ((BRIG[:200], "cut short"), (b"hello", "not an AMD GPU code object")):
+    for contents, message in ((BRIG[:200], "cut short"), (b"hello", "not BRIG, a code object")):
         (tmp_path / "bad").write_bytes(contents)
         result = command("dis", tmp_path / "bad")
         assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr

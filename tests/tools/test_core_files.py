@@ -78,7 +78,7 @@ def test_a_core_file_has_the_registers_as_they_were(tmp_path, tier, name, regist
 def test_a_stored_core_file_of_version_1_still_opens(tmp_path):
     check_contents(SAMPLE)
     assert inspect(SAMPLE, "--code", tmp_path / "code").exit_code == 0
-    assert b"&stray" in (tmp_path / "code").read_bytes()
+    assert "kernel &stray(" in CliRunner().invoke(main, ["dis", str(tmp_path / "code")]).output
     assert "holds no registers" in inspect(SAMPLE, "--registers").output
 
 

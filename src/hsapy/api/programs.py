@@ -57,7 +57,7 @@ class Program(Mapping[str, "LoadedKernel"]):
             data = compile_opencl(self.path, agent.isa, self._options)
         elif self._options:
             raise TypeError("only OpenCL C takes compiler options")
-        if data.startswith(formats.AMD_MAGICS):
+        if formats.is_machine_code(data):
             from hsapy.compiler.amdgpu.objects import bundles, code_object
 
             try:

@@ -8,13 +8,12 @@ import click
 from .. import settings
 from ..compiler.jobs import CompileError, Source
 from ..control.agents.targets import TARGETS
-
-_MACHINE_CODE_STARTS = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+from ..control.code.formats import is_machine_code
 
 
 def read_sources(file: Path, agent: str | None) -> list[Source]:
     data, name = file.read_bytes(), click.format_filename(file)
-    if data.startswith(_MACHINE_CODE_STARTS):
+    if is_machine_code(data):
         return _machine_code(data, name, agent)
     agent = agent or settings.agents()[0].partition(":")[0]
     if agent not in TARGETS:

@@ -32,13 +32,20 @@ def command(
         contents = CoreFile(core)
         if code:
             with writing(code, "wb") as file:
-                file.write(contents.code)
+                file.write(_code_object(contents.code))
         parts = [_dump(memory[0], contents.read(*memory))] if memory else []
         parts += [_group_memory(contents)] * group_memory + [_all_lanes(contents)] * registers
         for line in itertools.chain(*parts or [_summary(contents)]):
             click.echo(line if line.isprintable() else repr(line))
     except CoreFileError as error:
         raise click.ClickException(f"{core.name!r}: {error}") from None
+
+
+def _code_object(code: bytes) -> bytes:
+    from ..compiler.hsail.link.serialized import is_serialized
+    from ..control.code.formats import wrap
+
+    return wrap("hsail", code) if is_serialized(code) else code
 
 
 def _summary(core: CoreFile) -> Iterator[str]:

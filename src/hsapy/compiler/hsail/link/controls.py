@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from hsapy.compiler.hsail.brig.model import Constant, Control
+from hsapy.compiler.hsail.brig.names import CONTROLS
 from hsapy.compiler.hsail.link.errors import DirectiveMismatchError, LinkError
 
 Controls = Mapping[str, tuple[int, ...]]  # Each directive's operands, by its name.
@@ -11,6 +12,13 @@ Controls = Mapping[str, tuple[int, ...]]  # Each directive's operands, by its na
 BREAK, DETECT = "enablebreakexceptions", "enabledetectexceptions"
 _ALL_EXCEPTIONS = 0b11111
 _LIMITS = ("maxflatgridsize", "maxflatworkgroupsize")  # The caller may lower these.
+_OPERAND_COUNTS = {"requiredgridsize": 3, "requiredworkgroupsize": 3, "requirenopartialworkgroups": 0}  # Others have 1.
+
+
+def is_control(name: str, values: tuple[object, ...]) -> bool:
+    return (
+        name in CONTROLS and isinstance(values, tuple) and [*map(type, values)] == [int] * _OPERAND_COUNTS.get(name, 1)
+    )
 
 
 def merge_controls(kernel: str, directives: Iterable[Control], given: Controls, wave_size: int) -> Controls:

@@ -12,6 +12,7 @@ import msgpack
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.model import Module
 from hsapy.compiler.hsail.brig.names import PROFILES
+from hsapy.compiler.hsail.link.controls import is_control
 from hsapy.compiler.hsail.link.finalized import ROUNDINGS, Finalized, Options
 from hsapy.compiler.hsail.link.program import Program
 from hsapy.compiler.jobs import Source
@@ -24,21 +25,25 @@ def serialize(modules: Sequence[bytes], options: Options) -> bytes:
     return payload
 
 
+def is_serialized(data: bytes) -> bool:
+    return data.startswith(msgpack.packb("format"), 1)
+
+
+def stored_modules(payload: bytes) -> list[bytes]:
+    return _unpack(payload)[0]
+
+
 def deserialize(payload: bytes, read: Callable[[bytes], Module]) -> Finalized:
     """`read` decodes each module, and validates it unless the payload is known to be good."""
-    try:
-        fields = msgpack.unpackb(payload, use_list=False)
-        if (found := fields.pop("format")) != FORMAT:
-            raise ValueError(f"its format is {found}, and this release knows only {FORMAT}")
-        modules = [bytes(memoryview(module)) for module in fields.pop("modules")]
-        guests = fields.pop("guests", ())
-        options = _checked(Options(**fields))
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise HsailError(f"the finalized program cannot be read: {error}") from None
-    program = Program(options.profile)
-    for module in modules:
-        program.add(read(module))
-    return Finalized(program, options, [deserialize(guest, read) for guest in guests])
+
+    def link(modules: list[bytes], options: Options, guests: Sequence[Finalized] = ()) -> Finalized:
+        program = Program(options.profile)
+        for module in modules:
+            program.add(read(module))
+        return Finalized(program, options, guests)
+
+    modules, options, guests = _unpack(payload)
+    return link(modules, options, [link(*_unpack(guest)[:2]) for guest in guests])
 
 
 def kernel_sources(finalized: Finalized, payload: bytes) -> dict[str, Source]:
@@ -57,7 +62,23 @@ def _digest(payload: bytes) -> bytes:
     return hashlib.blake2b(payload, digest_size=32).digest()
 
 
+def _unpack(payload: bytes) -> tuple[list[bytes], Options, list[bytes]]:
+    """The modules, the options and the guests."""
+    try:
+        fields = {"guests": (), **msgpack.unpackb(payload, use_list=False)}
+        if (found := fields.pop("format")) != FORMAT:
+            raise ValueError(f"its format is {found!r}, and this release knows only {FORMAT}")
+        modules, guests = ([bytes(memoryview(each)) for each in fields.pop(name)] for name in ("modules", "guests"))
+        return modules, _checked(Options(**fields)), guests
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise HsailError(f"the finalized program cannot be read: {error}") from None
+
+
 def _checked(options: Options) -> Options:
     if options.wave_size not in (32, 64) or options.profile not in PROFILES or options.rounding not in ROUNDINGS:
         raise ValueError("its wavefront size, profile or rounding mode is unknown")
+    if not isinstance(options.isa, str) or not isinstance(options.wave_size, int):
+        raise ValueError("its target is unknown")
+    if not all(is_control(name, values) for name, values in options.controls.items()):
+        raise ValueError("its control directives are damaged")
     return options

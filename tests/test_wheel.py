@@ -35,10 +35,18 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-def install(wheel, python, prefix):
+def by_pip(python):
+    return (*PIP, "--python", python, "install", "--no-compile")
+
+
+def by_uv(python):
+    return ("-m", "uv", "--quiet", "--offline", "--no-cache", "pip", "install", "--python", python)
+
+
+def install(wheel, python, installer, prefix):
     """Into a new environment, which borrows the dependencies that `python` has."""
     run(python, "-m", "venv", "--without-pip", prefix, folder=wheel.parent)
-    run(python, *PIP, "--python", prefix / "bin/python", "install", "--no-deps", "--no-compile", wheel, folder=prefix)
+    run(sys.executable, *installer(prefix / "bin/python"), "--no-deps", wheel, folder=prefix)
     [packages] = prefix.glob("lib/python3.*/site-packages")
     borrowed = run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))", folder=prefix)
     (packages / "dependencies.pth").write_text(borrowed)
@@ -59,8 +67,9 @@ def use(prefix, folder):
     assert run("python", ROOT / "examples/python/pipeline.py", **bare) == "pi is about 3.14\n"
 
 
-def test_under_this_python_and_the_newest(wheel, tmp_path):
+def test_by_pip_under_this_python_and_by_uv_under_the_newest(wheel, tmp_path):
     """One test, so that two processes of pytest do not each build the wheel."""
-    for name, python in {"this one": sys.executable, "the newest": os.environ.get("NEWEST_PYTHON")}.items():
-        install(wheel, python or missing("the newest Python"), tmp_path / name / "an environment")
+    ways = {"this one": (sys.executable, by_pip), "the newest": (os.environ.get("NEWEST_PYTHON"), by_uv)}
+    for name, (python, installer) in ways.items():
+        install(wheel, python or missing("the newest Python"), installer, tmp_path / name / "an environment")
         use(tmp_path / name / "an environment", tmp_path / name)

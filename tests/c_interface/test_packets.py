@@ -151,6 +151,9 @@ def test_stealing_fails_when_the_awaited_dispatch_is_dropped(bench):
     assert thief.error() == Status.ERROR_INVALID_ARGUMENT
 
 
+MANY_PLANES = {"grid_size_y": 2**31, "grid_size_z": 2, "workgroup_size_y": 1, "workgroup_size_z": 1}
+
+
 @pytest.mark.parametrize(
     ("fields", "status"),
     [
@@ -159,6 +162,7 @@ def test_stealing_fails_when_the_awaited_dispatch_is_dropped(bench):
         ({"header": PacketType.AGENT_DISPATCH, "setup": 9}, Status.ERROR_INVALID_PACKET_FORMAT),
         ({"setup": 0}, Status.ERROR_INCOMPATIBLE_ARGUMENTS),
         ({"group": 2000}, Status.ERROR_INVALID_ARGUMENT),
+        ({"setup": 3, "grid": 2**31, **MANY_PLANES}, Status.ERROR_INVALID_ARGUMENT),
         ({"group_segment_size": 2**32 - 1}, Status.ERROR_INVALID_ALLOCATION),
         ({"private_segment_size": 2**32 - 1}, Status.ERROR_OUT_OF_RESOURCES),
         ({"kernel_object": 0}, Status.ERROR_INVALID_CODE_OBJECT),

@@ -28,7 +28,7 @@ _CAUSES = {
     Cause.DIMENSIONS: "a dispatch has 1, 2 or 3 dimensions, and this one has 0",
     Cause.GROUP_SIZE: "a work-group of {packet.workgroup_size_x} x {packet.workgroup_size_y} x "
     "{packet.workgroup_size_z} is more than the agent allows",
-    Cause.GRID_SIZE: "the grid has too many work-groups to count",
+    Cause.GRID_SIZE: "the grid has more than 2**62 work-groups",
     Cause.GROUP_MEMORY: f"{{packet.group_segment_size}} bytes of group memory are over the limit of {GROUP_LIMIT}",
     Cause.PRIVATE_MEMORY: "{packet.private_segment_size} bytes of private memory are too many for a work-item",
     Cause.KERNEL: "the kernel object {packet.kernel_object:#x} cannot be loaded; is its executable frozen?",

@@ -3,6 +3,9 @@
 from collections.abc import Container, Iterator
 
 from hsapy.compiler.ir import Block, Kernel
+from hsapy.compiler.jobs import CompileError
+
+DEPTH_LIMIT = 1024  # Finding the loops takes time in proportion to their depth.
 
 
 class Loop:
@@ -13,6 +16,8 @@ class Loop:
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 1
         self.end = 0
+        if self.depth > DEPTH_LIMIT:
+            raise CompileError(f"the kernel's loops are nested more than {DEPTH_LIMIT} deep")
 
 
 class Flow:

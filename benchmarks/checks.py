@@ -19,9 +19,10 @@ from pathlib import Path
 import click
 
 import hsapy
-from benchmarks.kernels import cases
+from benchmarks.kernels import cases, held_out
 
 SOURCES = Path(cases.__file__).parent / "opencl"
+CASES = cases.CASES | held_out.CASES
 SAMPLE_SECONDS = 0.3
 
 
@@ -35,7 +36,7 @@ def best_time(launch):
 
 
 def on_hsapy(name):
-    problem, kernel = cases.CASES[name](), hsapy.load(SOURCES / f"{name}.cl")[name]
+    problem, kernel = CASES[name](), hsapy.load(SOURCES / f"{name}.cl")[name]
 
     def launch():
         kernel(*problem.arguments, grid=problem.whole_grid, group=problem.group)
@@ -51,7 +52,7 @@ def on_oclgrind(name):
 
     from benchmarks.kernels.opencl_peers import Peer
 
-    problem = cases.CASES[name]()
+    problem = CASES[name]()
     peer, (width, *others) = Peer(pyopencl.get_platforms()[0].get_devices()[0]), problem.group
 
     def seconds(groups):
@@ -72,14 +73,14 @@ def in_process(function, name, *wrapper, **environment):
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(cases.CASES)))
+@click.argument("names", nargs=-1, type=click.Choice(list(CASES)))
 @click.option("--oclgrind/--no-oclgrind", default=True)
 def main(names, oclgrind):
     if oclgrind and not shutil.which("oclgrind"):
         raise click.ClickException("Oclgrind is not installed")
     print(f"{'':16}{'plain ms':>10}{'checked ms':>12}{'cost':>7}{'Oclgrind ms':>13}{'times faster':>14}")
     costs = []
-    for name in names or cases.CASES:
+    for name in names or CASES:
         plain, checked = in_process(on_hsapy, name), in_process(on_hsapy, name, HSAPY_CHECK="1")
         costs.append(checked / plain)
         line = f"{name:16}{plain * 1e3:10.2f}{checked * 1e3:12.2f}{costs[-1]:7.1f}"

@@ -27,6 +27,7 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     patience: u64  # How many ticks of work are worth optimising for; 0 if none are.
     kernarg_bytes: u64
     checks: u64  # A `checks.Mode`.
+    written_arguments: u64
     register_bytes: u64
 
 
@@ -128,7 +129,7 @@ class Finding(Struct, c="hsapy_finding_t"):
     """What a check has found. See `hsapy.abi.checks`."""
 
     place: Failure  # Its packet, its address and where the kernel was.
-    mode: u32
+    is_for_python: u32
     wave_lanes: u32
     suspicion: u32
     use: u32
@@ -136,6 +137,10 @@ class Finding(Struct, c="hsapy_finding_t"):
     other_use: u32
     other_site: u32  # In a race, the access's number.
     other_party: u32  # A work-group, a wave, or at a barrier a work-item.
+    other_is_unknown: u32
+    reached: u64  # The first of its addresses that is in doubt.
+    array_start: u64  # The array of Python's that it is just outside, if any.
+    array_end: u64
 
 
 class WaiterKind(Enum):

@@ -31,9 +31,13 @@ class Loan:
     def __init__(self, packet: bytes, arrays: Sequence[np.ndarray[Any, Any]]) -> None:
         (self._kernel,) = struct.unpack_from("<Q", packet, KernelDispatchPacket.fields["kernel_object"].offset)
         self.array = np.array([byte_bounds(array) for array in arrays], "u8")
-        _request("hsapy_lend_arrays", self._kernel, self.array.ctypes.data, len(arrays))
+        self._loan = library.private("hsapy_lend_arrays")(self._kernel, self.array.ctypes.data, len(arrays))
+        if not self._loan:
+            raise MemoryError
 
     def finish(self) -> BaseException | None:
+        if not library.private("hsapy_end_loan")(self._loan):
+            return None
         text = ctypes.create_string_buffer(_REPORT_BYTES)
         _request("hsapy_take_findings", self._kernel, ctypes.addressof(text), _REPORT_BYTES)
         findings = json.loads(text.value)

@@ -92,7 +92,14 @@ def _build_library(library: Path) -> None:
         (work / "alias.c").write_text(exports.alias_source(translation.natives))
         (work / "versions.map").write_text(exports.VERSION_SCRIPT)
         _run(work, sys.executable, "-m", "cython", "core.pyx")
-        flags = ["-g1", "-fwrapv", "-fno-semantic-interposition", "-ffunction-sections", "-fdata-sections"]
+        flags = [
+            "-g1",
+            "-ftree-vectorize",
+            "-fwrapv",
+            "-fno-semantic-interposition",
+            "-ffunction-sections",
+            "-fdata-sections",
+        ]
         flags += ["-fno-builtin-memset", "-fno-plt"]  # GCC would zero a small struct by a slow string instruction.
         _compile(work, *flags, "-c", "library.c")
         # `-z defs` is what proves that no Python symbol is left.

@@ -19,7 +19,7 @@ from cython cimport address, bint, cast, declare, sizeof"""
 _SCALARS = {f"{kind}{bits}": f"{c}{bits}_t" for kind, c in (("u", "uint"), ("i", "int")) for bits in (8, 16, 32, 64)}
 _SCALARS |= {"int": "int64_t", "bool": "bint", "None": "void"}
 _POINTERS = {"bytes": "char*", "Raw": "void*"}
-_INTRINSICS = ("address", "array_at", "at", "blank", "field", "nth", "raw", "sizeof", "word")
+_INTRINSICS = ("address", "array_at", "at", "blank", "field", "inline", "nth", "raw", "sizeof", "word")
 
 
 class DialectError(Exception):
@@ -43,7 +43,8 @@ class Translation:
         self._types: list[str] = []
         self._external: list[str] = []
         self._definitions: list[str] = []
-        modules = {path.name: ast.parse(path.read_text()) for path in [folder / "c.pyi", *sorted(folder.glob("*.py"))]}
+        paths = [folder / "c.pyi", *sorted(folder.rglob("*.py"))]
+        modules = {str(path.relative_to(folder)): ast.parse(path.read_text()) for path in paths}
         for name, module in modules.items():
             self._collect(name, module)
         self._constants = {name: self._evaluate(formula) for name, formula in self._formulas.items()}
@@ -70,7 +71,7 @@ class Translation:
     def _collect(self, file: str, module: ast.Module) -> None:
         for statement in module.body:
             match statement:
-                case ast.ImportFrom(level=2, module=str(origin)):
+                case ast.ImportFrom(module=str(origin)) if origin.startswith("abi"):
                     for alias in statement.names:
                         self._import(f"hsapy.{origin}", alias)
                 case ast.ClassDef(name=name) if "Struct" in map(ast.unparse, statement.bases):
@@ -124,7 +125,9 @@ class Translation:
             self.natives[function.name] = Native(function.name, [name not in _SCALARS.values() for name in types])
             body = function.body[1:] if ast.get_docstring(function) else function.body
             text = ast.unparse(_BodyRewriter(self).visit(ast.Module(body or [ast.Pass()], [])))
-            self._definitions.append(f"cdef {self._signature(function)} noexcept nogil:")
+            self._definitions.append(
+                f"cdef {'inline ' * len(function.decorator_list)}{self._signature(function)} noexcept nogil:"
+            )
             self._definitions += [f"    {line}" for line in text.splitlines()]
 
     def constant(self, node: ast.Name | ast.Attribute) -> str | None:

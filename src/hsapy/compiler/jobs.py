@@ -92,6 +92,7 @@ class Binary(NamedTuple):
     spreads: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
     packs_partial_groups: bool = True  # If not, `Slice.item` counts by the shape of a full group.
     elf: bytes = b""  # The object that `image` was linked from, with DWARF, for debuggers.
+    written_arguments: int = 0  # See `cpu.optimised.origins`.
     registers: tuple[Register, ...] = ()
     fused: int = 1  # So many neighbouring groups may share a wave, with one row from each.
 

@@ -16,7 +16,7 @@ def hsapy_describe_system(client: Client) -> None:
         client.helper("core_watch_deadline", deadline)
     if seconds := settings.dispatch_timeout():
         client.helper("core_limit_dispatches", int(seconds * wire.TIMESTAMP_HZ))
-    if settings.checking() and not client.helper("core_open_shadows", settings.seed()) & 0xFF:
+    if settings.checking() and not client.helper("core_open_checks", settings.seed()) & 0xFF:
         raise HsaError(Status.ERROR_OUT_OF_RESOURCES, "checks need 24 TiB of address space; is `ulimit -v` set?")
     if settings.trace_folder():
         from . import recording

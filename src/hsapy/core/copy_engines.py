@@ -16,10 +16,10 @@ from .cuda_copies import await_gpu_moves, needs_gpu, start_gpu_move
 from .failures import fail, note_fault
 from .guards import run_guarded
 from .jobs import Job, cancel_job
+from .checks.shadows import mark_written, shadows
 from .lists import Link, List, append, unlink
 from .memory import CACHE_LINE, core_allocate, round_up
 from .queue_state import outwait_jobs
-from .shadows import note_written, shadows
 from .signals import Signal, drop_signal, hold_signal
 from .tasks import Task
 from .threads import core_timestamp
@@ -126,8 +126,8 @@ def move_bytes(transfer: Transfer, first: u64, end: u64) -> u32:
             memmove(to, source, size)
         else:
             wmemset(to, transfer.pattern, size // 4)
-        if shadows.shades:
-            note_written(word(to), size)
+        if shadows.marks:
+            mark_written(word(to), size)
         first += size
     return error or await_gpu_moves() if transfer.on_gpu else 0
 

@@ -14,7 +14,9 @@ from ..abi.trace import TraceEvent
 from .agents import Agent
 from .c import NULL, Inline, Struct, address, at, atomic_load, atomic_swap, blank, free, memcpy, memset, raw, sizeof
 from .c import u32, u64, word
-from .checked_groups import CheckedDispatch, begin_checks, end_checks
+from .checks.state import CheckedDispatch
+from .checks.suspicions import serve_check
+from .checks.work_groups import begin_checks, end_checks
 from .failures import fail, note_fault
 from .groups import copy_remains, run_groups
 from .guards import FAULTED
@@ -25,7 +27,6 @@ from .lists import Link, List, append, take
 from .memory import core_allocate, round_up
 from .queue_state import Queue, is_profiled, resume_queue, ring_again
 from .signals import Signal, drop_signal, hold_signal, is_signal
-from .suspicions import serve_check
 from .tasks import Task
 from .threads import NEVER, core_timestamp
 from .tracing import close_event, trace_dispatch, tracer
@@ -35,7 +36,6 @@ from .watches import Watch, aim, check_signals, complete_timed, lock, notify, st
 PRIVATE_LIMIT: Final = 2**24
 GROUP_COUNT_LIMIT: Final = 2**62
 RAGGED: Final = 2**48
-SERIAL_CHECK_LIMIT: Final = 256  # Groups.
 
 
 class Dispatch(Struct):
@@ -170,8 +170,6 @@ def check_dispatch(dispatch: Dispatch) -> None:
     mode: u32 = Mode.SHARED_MEMORY if dispatch.queue.keeps_report else dispatch.variant.code.checks
     begin_checks(dispatch.checked, mode, dispatch.job.total, dispatch.variant.shape)
     dispatch.launch.checks = word(dispatch.checked)
-    if dispatch.job.total <= SERIAL_CHECK_LIMIT:  # Two groups that update a tag at one instant miss each other.
-        dispatch.job.width = 1
 
 
 def set_up_job(dispatch: Dispatch) -> None:

@@ -25,6 +25,7 @@
 #define atomic_xor(place, value) __atomic_fetch_xor(place, value, __ATOMIC_SEQ_CST)
 #define atomic_cas(place, expected, value) __sync_val_compare_and_swap(place, expected, value)
 #define count_ones(bits) __builtin_popcountll(bits)
+#define count_low_zeros(bits) ((uint64_t)__builtin_ctzll(bits))
 #define call(function, ...) ((uint64_t (*)(uint64_t, ...))(function))(__VA_ARGS__)
 #define send_with_pointer(thread, number, pointer) pthread_sigqueue(thread, number, (union sigval){.sival_ptr = pointer})
 #ifdef __x86_64__

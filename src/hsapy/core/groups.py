@@ -4,8 +4,10 @@ from typing import Final
 
 from ..abi.launch import GROUP_LIMIT, SLACK, Launch, Outcome
 from ..abi.records import LoadedCode
-from .c import array_at, memcpy, raw, sched_yield, sizeof, u32, u64, word
-from .checked_groups import prepare_checks, run_checked_groups
+from .c import array_at, at, memcpy, raw, sched_yield, sizeof, u32, u64, word
+from .checks.races import unlock_page
+from .checks.state import CheckedGroup
+from .checks.work_groups import prepare_checks, run_checked_groups
 from .guards import INTERRUPTED, run_guarded
 from .jobs import CHUNK_TIME
 from .memory import CACHE_LINE, core_allocate, round_up
@@ -59,9 +61,11 @@ def lay_out_memory(launch: Launch, task: Task) -> bool:
 
 def enter_kernel(launch: Launch, task: Task) -> u32:
     entry: u64 = word(raw(run_checked_groups)) if task.code.checks else task.code.entry
-    if task.code.register_bytes:
+    if task.code.checks or task.code.register_bytes:
         launch = task.launch
     outcome = run_guarded(task.guard, entry, launch, task.slice)
+    if outcome > Outcome.TRAPPED and task.code.checks:
+        unlock_page(at(CheckedGroup, task.checks))
     task.slice.resuming = outcome == Outcome.YIELDED
     return outcome
 

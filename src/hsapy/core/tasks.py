@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from ..abi.checks import GROUP_SHADOW_BYTES, GROUP_SHADOW_OFFSET
 from ..abi.launch import Launch, Slice
 from ..abi.records import LoadedCode
 from .c import Inline, Struct, at, blank, free, munmap, raw, sizeof, u64
+from .checks.state import CheckedGroup
 from .guards import Guard
 from .lists import Link, List, append, take, unlink
 from .memory import core_allocate, core_map
@@ -23,7 +23,7 @@ class Task(Struct):
     code: LoadedCode
     memory: u64
     memory_bytes: u64
-    checks: u64  # A `CheckedGroup` and its shadow memory, once it has run checked code.
+    checks: u64  # A `CheckedGroup`, once it has run checked code.
     oversized: bool  # It is above its agent's scratch limit, and so is not kept.
     idle: bool  # When it last ran, it only waited.
 
@@ -53,7 +53,7 @@ def free_task(task: Task) -> None:
     unlink(task.link)
     free_task_memory(task)
     if task.checks:
-        munmap(raw(task.checks), GROUP_SHADOW_OFFSET + GROUP_SHADOW_BYTES)
+        munmap(raw(task.checks), sizeof(CheckedGroup))
     free(task)
 
 

@@ -3,11 +3,11 @@
 To add one, write a `Check` and list it here. `hsapy.abi.checks` describes the shadow memory.
 """
 
+from hsapy.compiler.checks.accesses import Accesses
 from hsapy.compiler.checks.barriers import Barriers
-from hsapy.compiler.checks.bounds import GlobalMemory, LocalBounds
+from hsapy.compiler.checks.private import PrivateBounds
 from hsapy.compiler.checks.probes import Probes, mark_barriers
-from hsapy.compiler.checks.races import Races
-from hsapy.compiler.checks.unwritten import UnwrittenLoads, UnwrittenUses
+from hsapy.compiler.checks.unwritten import UnwrittenUses
 from hsapy.compiler.ir import Kernel
 from hsapy.compiler.passes.linearise import linearise
 
@@ -17,5 +17,6 @@ def instrument(kernel: Kernel, *, from_machine_code: bool) -> Kernel:
     if not from_machine_code:
         mark_barriers(kernel)
     probes = Probes(linearise(kernel) if kernel.form == "lane" else kernel, from_machine_code)
-    unwritten = UnwrittenUses if from_machine_code else UnwrittenLoads
-    return probes.run([kind(probes) for kind in (LocalBounds, GlobalMemory, unwritten, Races, Barriers)])
+    accesses = Accesses(probes)
+    uses = [UnwrittenUses(probes, accesses.unwritten)] if from_machine_code else []
+    return probes.run([PrivateBounds(probes), accesses, *uses, Barriers(probes)])

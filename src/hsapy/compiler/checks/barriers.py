@@ -5,7 +5,8 @@ and has stored to global memory since the last barrier that it did reach.
 """
 
 from hsapy.abi.checks import Suspicion, Use
-from hsapy.compiler.checks.probes import Check, Probes, Touch
+from hsapy.compiler.checks.instructions import Touch
+from hsapy.compiler.checks.probes import Check, Probes
 from hsapy.compiler.ir import Value, Variable
 from hsapy.compiler.ir import operations as op
 
@@ -37,15 +38,15 @@ class Barriers(Check):
         b.set(self.missed, b.or_(b.get(self.missed), absent))
         b.set(self.worked, b.and_(b.get(self.worked), b.get(self.missed)))
         with b.when(b.ne(self.probes.load_state("latest_barrier"), b.pack(b.get(self.probes.interval), b.site))):
-            self.probes.tell_once(Suspicion.ARRIVED)
+            self.probes.tell(Suspicion.ARRIVED, b.get(self.probes.interval), b.eq(b.lane_id(), 0))
 
     def at_end(self) -> None:
         if not self.needed:
             return
         b, probes = self.b, self.probes
         worked = b.get(self.worked)
-        with probes.if_any(worked):
+        with b.when(b.occupied(worked)):
             interval = b.get(probes.interval)
             strays = b.and_(worked, b.get(self.missed))
-            probes.tell(Suspicion.BARRIER_MISSED, interval, strays, b.get(self.missed_site))
+            probes.tell(Suspicion.BARRIER_MISSED, interval, strays, high=b.get(self.missed_site))
             probes.tell(Suspicion.ENDED, interval, b.eq(b.lane_id(), b.first_lane(b.lane_id(), worked)))

@@ -108,7 +108,7 @@ class Kernel:
         self.name = name
         self.wave_size = wave_size
         self.form = form
-        self.checked = False  # Whether the passes of `hsapy.compiler.checks` will follow.
+        self.checked = False  # Whether it is for the passes of `hsapy.compiler.checks`.
         self.registers: dict[Variable, str] = {}  # The source's own, if a core file may want them.
         self.blocks = [Block()]
         self.sites = [Site()]

@@ -70,6 +70,15 @@ TRAP = Operation(
     "(64-bit detail, detail, mask): if any lane, ends the dispatch with the attribute, a Trap.",
     masked=True,
 )
+OBSERVE = Operation(
+    "observe",
+    "effect",
+    -1,
+    "(address, uniform CheckState, uniform party, each piece of data, mask): shows the checks an access. The attribute "
+    "is the observation of `abi.checks`. If that is speculative, gives a bit for each lane that read unwritten memory.",
+    uniformity="always",
+    masked=True,
+)
 SERVICE = Operation(
     "service",
     "effect",

@@ -27,7 +27,7 @@ def require(holds: object, rule: str) -> None:
 def check_instruction(value: Value, wave_size: int) -> None:
     operation = value.operation
     require(operation not in (op.CONSTANT, op.UNDEFINED), "a constant belongs to no block")
-    require(operation.kind != "tile", f"{operation.name} is a back end's own")
+    require(operation.kind != "tile" and operation is not op.OBSERVE, f"{operation.name} is the compiler's own")
     require(operation.arity in (len(value.args), -1), f"{operation.name} takes {operation.arity} operands")
     operands, result = _signature(value, wave_size)
     require([arg.bits for arg in value.args] == list(operands), f"the operands must have {list(operands)} bits")

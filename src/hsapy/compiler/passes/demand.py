@@ -13,7 +13,7 @@ from hsapy.compiler.passes.flow import Flow
 
 ALL = -1
 
-_LANEWISE = (op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE)
+_LANEWISE = (op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE, op.OBSERVE)
 _COMBINED = (ar.AND, ar.OR, ar.XOR, op.PHI, op.ACTIVE, op.LANE_BIT)
 
 

@@ -3,7 +3,7 @@
 import json
 
 from ... import settings
-from ...abi.checks import Mode, Suspicion
+from ...abi.checks import Suspicion
 from ...abi.hsa.system import Status
 from ...abi.records import Finding
 from ..calls import serves, serves_concurrently
@@ -12,15 +12,13 @@ from ..code.linking import find_kernel
 from ..errors import HsaError, tell_user
 from ..memory import pointers, svm
 from ..memory.allocations import TABLE, Allocation
-from ..memory.ranges import Range
 from ..places import relation
-from . import ledger, shading, wording
+from . import ledger, regions, wording
 
 _GLOBAL = (Suspicion.GLOBAL_BOUNDS, Suspicion.FREED, Suspicion.UNKNOWN_MEMORY, Suspicion.GLOBAL_UNWRITTEN)
 _HIP_COPIES = "__amd_rocclr_"  # Its copy kernels move unwritten bytes as innocently as a copy engine does.
 
 _kept: dict[int, list[ledger.Report]] = {}  # By kernel object, for Python to raise.
-_launches: dict[int, int] = {}  # By kernel object, how many of Python's are in flight.
 
 
 @serves_concurrently
@@ -30,17 +28,16 @@ def hsapy_report_finding(client: Client, record: int) -> None:
     kernel_object = finding.place.packet.kernel_object
     with turn:
         surroundings = _surroundings(client, finding) if finding.suspicion in _GLOBAL else []
-        is_from_python = kernel_object in shading.loans
     loaded = find_kernel(kernel_object)
     if finding.suspicion == Suspicion.GLOBAL_UNWRITTEN and loaded and loaded.kernel.name.startswith(_HIP_COPIES):
         return
     report = wording.describe(finding, surroundings)
-    report.update(seed=settings.seed(), raised=is_from_python)
+    report.update(seed=settings.seed(), raised=bool(finding.is_for_python))
     if ledger.is_suppressed(report):
         return
     with turn:
         is_new = ledger.record(report)
-        if is_from_python:
+        if finding.is_for_python:
             _kept.setdefault(kernel_object, []).append(report)
         elif is_new:
             tell_user(report["message"])
@@ -50,23 +47,19 @@ def _surroundings(client: Client, finding: Finding) -> list[str]:
     address = finding.place.address
     if finding.suspicion == Suspicion.UNKNOWN_MEMORY:
         return _unknown_memory(client, finding)
-    freed = shading.quarantine.nearest(address)
-    block = shading.nearest([each for each in (freed, TABLE.nearest(address)) if each], address)
+    if finding.array_end:
+        return [relation(address, finding.array_start, finding.array_end - finding.array_start, "array")]
+    freed = regions.nearest(regions.quarantine.blocks, address)
+    block = regions.nearest([each for each in (freed, TABLE.nearest(address)) if each], address)
     return [relation(address, block.start, block.size, "freed " * (block is freed) + "allocation")] if block else []
 
 
 def _unknown_memory(client: Client, finding: Finding) -> list[str]:
     """It may find that the access is out of bounds instead."""
-    start, end = finding.place.address, finding.place.address + finding.size
-    if finding.mode == Mode.SHARED_MEMORY:
-        array = shading.nearest(shading.loans.get(finding.place.packet.kernel_object, []), start)
-        if not array or (array.start <= start and end <= array.end):
-            raise HsaError(Status.INFO_BREAK)  # The fence is another launch's.
-        finding.suspicion = Suspicion.GLOBAL_BOUNDS
-        return [relation(start, array.start, array.size, "array")]
-    first, last = (pointers.find_block(address) or svm.run_at(address) for address in (start, end - 1))
-    if first and last:
-        shading.shade_around(client, first, start)
+    start = finding.place.address
+    first, reached = (pointers.find_block(address) or svm.run_at(address) for address in (start, finding.reached))
+    if reached:
+        regions.admit(client, reached, finding.reached)
         raise HsaError(Status.INFO_BREAK)
     near = TABLE.nearest(start)
     mapping = near.mapping if isinstance(near, Allocation) else None
@@ -85,26 +78,9 @@ def _is_mapped(client: Client, address: int) -> bool:
     return True
 
 
-def _read_ranges(client: Client, pairs: int, count: int) -> list[Range]:
-    words = client.read_words(pairs, 2 * count)
-    return [Range(start, end - start) for start, end in zip(words[::2], words[1::2], strict=True)]
-
-
-@serves
-def hsapy_lend_arrays(client: Client, kernel_object: int, pairs: int, count: int) -> None:
-    """Python is about to launch this kernel on these ranges, each a start and an end."""
-    arrays = _read_ranges(client, pairs, count)
-    _launches[kernel_object] = _launches.get(kernel_object, 0) + 1
-    shading.loans.setdefault(kernel_object, []).extend(arrays)
-    shading.set_fences(client, shading.loans[kernel_object], standing=True)
-
-
 @serves
 def hsapy_take_findings(client: Client, kernel_object: int, result: int, room: int) -> None:
-    """That launch has ended. Gives a JSON list of as many of its kernel's findings as fit."""
-    _launches[kernel_object] -= 1
-    if not _launches[kernel_object]:
-        shading.set_fences(client, shading.loans.pop(kernel_object), standing=False)
+    """Gives a JSON list of as many of the kernel's findings as fit."""
     reports = list({ledger.key_of(report): report for report in _kept.pop(kernel_object, [])}.values())
     while len(text := json.dumps(reports).encode()) >= room:
         reports.pop()

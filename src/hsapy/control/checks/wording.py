@@ -19,7 +19,12 @@ _KINDS = {
     Suspicion.BARRIER_MISSED: ("divergent-barrier", None),
     Suspicion.BARRIER_MISMATCH: ("divergent-barrier", None),
 }
-_USES = {Use.READ: "read", Use.WRITE: "write", Use.ATOMIC: "atomic update"}
+_USES = {
+    Use.READ: "read",
+    Use.WRITE: "write",
+    Use.READ_AND_ATOMIC: "read and atomic update",
+    Use.ATOMIC: "atomic update",
+}
 
 
 def describe(finding: Finding, surroundings: list[str]) -> Report:
@@ -65,8 +70,11 @@ def _other_side(finding: Finding, locator: Locator) -> tuple[Report | None, list
     other: Report = {}
     if finding.suspicion in (Suspicion.GLOBAL_RACE, Suspicion.GROUP_RACE):
         site = None if finding.other_site == UNNUMBERED else locator.site(-1 - finding.other_site)
-        other["access"] = _USES[Use(finding.other_use | bool(finding.other_use))]
-        if finding.suspicion == Suspicion.GLOBAL_RACE:
+        other["access"] = _USES[Use(finding.other_use)]
+        if finding.other_is_unknown:
+            party = "work-group" if finding.suspicion == Suspicion.GLOBAL_RACE else "wave"
+            words = f"and a {other['access']} by another {party}, with nothing to order them"
+        elif finding.suspicion == Suspicion.GLOBAL_RACE:
             other["group"] = locator.group(finding.other_party)
             words = f"and a {other['access']} by work-group {other['group']}, with nothing to order them"
         else:

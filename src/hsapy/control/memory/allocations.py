@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 CHECKING = settings.checking()
 if CHECKING:
-    from ..checks import shading
+    from ..checks import regions
 
 
 class Block(Range):
@@ -96,7 +96,7 @@ def allocate(client: Client, pool: Pool, size: int, alignment: int = PAGE) -> Al
     allocation = _take_from_gpu(client, pool, size) if pool.is_real else _take(client, pool, size, alignment)
     TABLE.add(allocation)
     if CHECKING:
-        shading.shade_allocation(client, allocation)
+        regions.note_allocation(client, allocation)
     if pool.is_system and real_gpu():
         try:
             allocation.pin_for_gpu(client)
@@ -150,7 +150,7 @@ def free(client: Client, allocation: Allocation) -> None:
             client.helper_later("core_return_pages", mapping.slot, allocation.size)
 
         if CHECKING:
-            shading.quarantine.add(client, shading.Freed(allocation.start, allocation.size, release))
+            regions.quarantine.add(client, regions.Freed(allocation.start, allocation.size, release))
         else:
             release(client)
     refund(client, allocation.pool, allocation.size)
@@ -169,5 +169,5 @@ def _free_everything(client: Client) -> None:
             client.syscall("close", block.file)
     TABLE.clear()
     if CHECKING:
-        shading.quarantine.forget()
+        regions.quarantine.forget()
     client.helper_later("core_return_all_pages")

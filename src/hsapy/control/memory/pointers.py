@@ -12,8 +12,7 @@ from ..linux import MS_ASYNC, PAGE
 from .allocations import CHECKING, TABLE, Block, allocation_at, allocation_of
 
 if CHECKING:
-    from ...abi.checks import Shade
-    from ..checks import shading
+    from ..checks import regions
 
 
 class Lock(Block):
@@ -95,7 +94,7 @@ def _release_latest(client: Client, table: dict[int, list[Lock]], pointer: int) 
             locks.sort(key=lambda lock: -lock.size)
         lock = locks.pop()
         if CHECKING:
-            shading.shade(client, lock.start, lock.size, 0, kept=0xFF ^ Shade.REACHABLE)
+            regions.dismiss(client, lock)
         lock.unpin(client)
         if not locks:
             del table[pointer]

@@ -23,7 +23,7 @@ from ..linux import PAGE
 from . import allocations
 
 if allocations.CHECKING:
-    from ..checks import shading
+    from ..checks import regions
 
 _LINK = MemoryPoolLinkInfo(
     atomic_support_32bit=True,  # Without atomics HIP refuses kernels that print or allocate.
@@ -106,7 +106,7 @@ def hsa_amd_agent_memory_pool_get_info(
 def _allocate(client: Client, pool: Pool, size: int) -> allocations.Allocation:
     allocation = allocations.allocate(client, pool, size)
     if allocations.CHECKING and not pool.is_system and allocation.mapping:
-        shading.mark_unwritten(client, allocation)
+        regions.mark_unwritten(client, allocation)
     return allocation
 
 

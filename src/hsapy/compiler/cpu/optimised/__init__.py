@@ -7,6 +7,7 @@ from hsapy.compiler.cpu.optimised.entry import Entry
 from hsapy.compiler.cpu.optimised.hoping import may_hope
 from hsapy.compiler.cpu.optimised.machines import MACHINES
 from hsapy.compiler.cpu.optimised.memory import ZEROS
+from hsapy.compiler.cpu.optimised.origins import written_arguments
 from hsapy.compiler.cpu.optimised.splitting import split_accesses
 from hsapy.compiler.cpu.optimised.versions import fit, hopeful_entry
 from hsapy.compiler.cpu.optimised.width import choose_lanes, provisional_strides, widest
@@ -44,6 +45,7 @@ def compile_kernel(
         spreads,
         packs,
         image.elf if described else b"",
+        written_arguments=written_arguments(entry.body.blocks),
         fused=entry.fused,
     )
 

@@ -13,6 +13,7 @@ from hsapy.compiler.cpu.optimised.frames import Frames
 from hsapy.compiler.cpu.optimised.hoping import AGREED, GIVE_UP, Role, repeatable
 from hsapy.compiler.cpu.optimised.lanes import Lanes
 from hsapy.compiler.cpu.optimised.memory import Memory
+from hsapy.compiler.cpu.optimised.observations import Observations
 from hsapy.compiler.cpu.optimised.permutes import Permutes
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.seldom import Seldom
@@ -26,7 +27,7 @@ from hsapy.compiler.ir.operation import Types
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.section import Section
 
-_WRITTEN_AS_EFFECTS = (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE)
+_WRITTEN_AS_EFFECTS = (op.LOAD, op.ATOMIC, op.COMPARE_SWAP, op.SERVICE, op.OBSERVE)
 
 
 class Body:
@@ -51,6 +52,7 @@ class Body:
         self.fallback = Fallback(self.checks, role)
         self.windows = Windows(self.fallback, find_walks(Flow(kernel), values.strides))
         self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values), self.windows, role)
+        self.observations = Observations(self.fallback, self.memory.records)
         self.labels = {block: f"%block{number}" for number, block in enumerate(self.blocks)}
         self.resumptions = {block: number for number, block in enumerate(suspending, 1)}
         self.edges = {block: self.forms.new_section(block) for block in self.blocks}
@@ -119,6 +121,8 @@ class Body:
                 self.forms.define(code, form, self.permutes.vector(code, value))
             elif value.operation.kind == "tile":
                 self.tiles.write(self.values, value)
+            elif value.operation is op.OBSERVE:
+                self.observations.write(value)
             elif value.operation is op.TRAP:
                 self._write_trap(self.forms.section(Form(value, Aspect.VECTOR)), value)
             elif value.operation is op.FENCE and value.attribute in ("agent", "system"):

@@ -12,6 +12,7 @@ from hsapy.compiler.cpu.optimised.machines import Machine
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.cpu.optimised.sweeps import count_sweeps
 from hsapy.compiler.cpu.optimised.tiles import Tiles
+from hsapy.compiler.cpu.optimised.updates import merge_updates
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Kernel, Value
 from hsapy.compiler.jobs import Shape
@@ -49,6 +50,8 @@ class Version(NamedTuple):
 
     def entry(self, machine: Machine, role: Role, trusted: Container[Value] = (), *, described: bool = False) -> Entry:
         kernel = self.kernel
+        if kernel.checked:
+            merge_updates(kernel)
         suspending = split_at_suspensions(kernel, self.layout.waves)
         Flow(kernel)
         tiles = Tiles(kernel, suspending, STATE_BYTES)

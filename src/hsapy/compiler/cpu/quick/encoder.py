@@ -138,6 +138,8 @@ class _Encoder:
             return [] if source == target else [_copy(args[0].uniform, attribute), target, source]
         if operation is op.GET:
             return [_copy(attribute.uniform, value), self._variable(attribute)]
+        if operation is op.OBSERVE:
+            return self._observe(value)
         if operation.masked and operation.kind != "wave":
             return self._masked(value)
         if operation in _FRAME_FIELDS:
@@ -174,6 +176,14 @@ class _Encoder:
             for item, operand in zip(range(count), operands, strict=False):
                 self.code += _copy(operand.uniform, value), tile + item * lanes * value.bits // 8, self.places[operand]
         return [_routine(f"product.{product}"), a, b]
+
+    def _observe(self, value: Value) -> list[int]:
+        address, state, party, *pieces, mask = value.args
+        shape = f".{pieces[0].bits}.{self.lanes}" if len(pieces) > 1 else ""
+        unwanted = [] if value.bits else [self._borrow(SCALAR)]
+        places = [self._vector(address), *(self.places[each] for each in (state, party, mask)), value.site]
+        halves = divmod(value.attribute, 2**32)[::-1]
+        return [_routine(f"observe.{len(pieces)}{shape}"), *unwanted, *places, *halves, *map(self._vector, pieces)]
 
     def _special(self, value: Value) -> list[int]:
         operation, attribute, args = value.operation, value.attribute, value.args

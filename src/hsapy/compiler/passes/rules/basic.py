@@ -204,7 +204,7 @@ def as_opposite(r: Rewriter, value: Value) -> Value | None:
     return r.not_({ar.NE: r.eq, ar.ULE: r.ult, ar.SLE: r.slt}[value.operation](b, a))
 
 
-@BASIC.on(op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE)
+@BASIC.on(op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE, op.OBSERVE)
 def needless_mask(r: Rewriter, value: Value) -> Value | None:
     mask = value.args[-1]
     if mask is r.false:

@@ -1,7 +1,7 @@
 """The LLVM text of the routines. Each does one instruction and jumps to the routine of the next."""
 
 from hsapy.compiler.cpu.host import Cpu
-from hsapy.compiler.cpu.quick.routines import control, lanes, memory, products, pure, schedule
+from hsapy.compiler.cpu.quick.routines import control, lanes, memory, observations, products, pure, schedule
 
 
 def routines_text(cpu: Cpu) -> str:
@@ -15,6 +15,7 @@ def routines_text(cpu: Cpu) -> str:
             *pure.routines(),
             *lanes.routines(),
             *memory.routines(),
+            *observations.routines(),
             *products.routines(cpu),
             f"attributes #0 = {{ nounwind {features} }}",
         ]

@@ -1,0 +1,1 @@
+"""What the core does for `--check`. See `hsapy.abi.checks`."""

@@ -2,6 +2,8 @@
 
 import os
 
+from .cores import usable_cores
+
 # The interpreter for the control process. The native core reads it, and otherwise uses the one it was installed for.
 PYTHON_VARIABLE = "HSAPY_PYTHON"
 # These two are set by `hsapy run`, for the processes that it starts.
@@ -11,10 +13,6 @@ DISPATCH_TIMEOUT_VARIABLE = "HSAPY_DISPATCH_TIMEOUT"
 SUPPRESSIONS_VARIABLE = "HSAPY_SUPPRESSIONS"
 
 TIERS = ("auto", "quick", "optimised")
-CGROUP_ROOT = "/sys/fs/cgroup"
-CGROUPS = "/proc/self/cgroup"
-_VERSION_1 = "cpu", ("cpu.cfs_quota_us", "cpu.cfs_period_us")  # Where control groups keep their quotas.
-_VERSION_2 = "", ("cpu.max",)
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 
@@ -42,32 +40,6 @@ def xnack() -> bool:
 def threads() -> int:
     """HSAPY_THREADS: how many threads run kernels. By default, one for each core that the process may use."""
     return _number("HSAPY_THREADS", 1, 1024) or usable_cores()
-
-
-def usable_cores() -> int:
-    """Those that the process may run on, but no more than the quota of any control group that holds it pays for."""
-    cores = len(os.sched_getaffinity(0))
-    for paths in _quota_files():
-        try:
-            quota, period = (int(word) for path in paths for word in _words_in(path))
-        except (OSError, ValueError):  # Where there is no quota, version 2 says "max", and version 1 says -1.
-            continue
-        if quota > 0:
-            cores = min(cores, -(-quota // period))
-    return cores
-
-
-def _quota_files() -> list[list[str]]:
-    """A container may see its own group as the root, whatever its path is said to be."""
-    found = []
-    for entry in _words_in(CGROUPS) if os.path.exists(CGROUPS) else ():
-        controllers, _, group = entry.partition(":")[2].partition(":")
-        if not controllers or "cpu" in controllers.split(","):
-            mount, names = _VERSION_1 if controllers else _VERSION_2
-            parts = group.rstrip("/").split("/")
-            places = ("/".join((mount, *parts[1:depth])) for depth in range(1, len(parts) + 1))
-            found += [[f"{CGROUP_ROOT}/{place}/{name}" for name in names] for place in places]
-    return found
 
 
 def tier() -> str:
@@ -204,11 +176,6 @@ def check() -> None:
         tool_libraries,
     ):
         setting()
-
-
-def _words_in(path: str) -> list[str]:
-    with open(path) as file:
-        return file.read().split()
 
 
 def _text(variable: str) -> str:

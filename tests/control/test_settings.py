@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from hsapy import settings
+import hsapy.cores
 
 
 @pytest.mark.parametrize(
@@ -20,10 +20,10 @@ from hsapy import settings
 )
 def test_a_containers_quota_limits_the_cores(monkeypatch, tmp_path, files, cores):
     (tmp_path / "cgroup").write_text("3:cpuset:/other\n2:cpu,cpuacct:/job\n0::/ci/step\n")
-    monkeypatch.setattr(settings, "CGROUPS", str(tmp_path / "cgroup"))
+    monkeypatch.setattr(hsapy.cores, "CGROUPS", str(tmp_path / "cgroup"))
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(settings, "CGROUP_ROOT", str(tmp_path))
+    monkeypatch.setattr(hsapy.cores, "CGROUP_ROOT", str(tmp_path))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8))
-    assert settings.usable_cores() == cores
+    assert hsapy.cores.usable_cores() == cores

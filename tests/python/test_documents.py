@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from manual_pages import ROOT, blocks
 
 import hsapy
 
-ROOT = Path(__file__).parents[2]
-TUTORIAL = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL))
+TUTORIAL = "\n".join(blocks("python", "python"))
 
 
 def python(*arguments, folder):

@@ -3,6 +3,7 @@
 from .. import settings
 from ..abi import wire
 from ..abi.hsa.system import Status
+from ..cores import usable_cores
 from .agents import topology
 from .calls import serves
 from .client import Client
@@ -11,7 +12,7 @@ from .errors import HsaError, require
 
 @serves
 def hsapy_describe_system(client: Client) -> None:
-    client.helper_later("core_set_workers", settings.threads(), settings.usable_cores())
+    client.helper_later("core_set_workers", settings.threads(), usable_cores())
     if deadline := settings.deadline():
         client.helper("core_watch_deadline", deadline)
     if seconds := settings.dispatch_timeout():

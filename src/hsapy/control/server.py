@@ -37,6 +37,7 @@ FAMILIES = (
     "tool_libraries",
     "code.finalizer",
     "images.creation",
+    "images.samplers",
     "images.transfers",
     "faults",
     "hangs",

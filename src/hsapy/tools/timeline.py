@@ -6,7 +6,7 @@ import json
 import struct
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TextIO
+from typing import IO, Any, NamedTuple
 
 from ..abi.hsa.system import Status
 from ..abi.interface import FUNCTIONS
@@ -29,7 +29,7 @@ class _Point(NamedTuple):
     row: int
 
 
-def write_trace(recordings: list[Recording], output: TextIO) -> None:
+def write_trace(recordings: list[Recording], output: IO[str]) -> None:
     origin = min((event.began for each in recordings for event in each.events() if event.kind), default=0)
     arrow_numbers = itertools.count(1)
     row_numbers = itertools.count(2**22 + 1)  # Above every process's, which viewers would take for its main thread.

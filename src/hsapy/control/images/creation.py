@@ -1,6 +1,4 @@
-"""Making and destroying images and samplers. Every legal format has every capability; the opaque layout is dense."""
-
-import itertools
+"""Making and destroying images. Every legal format has every capability; the opaque layout is dense."""
 
 from ...abi.extensions.images import (
     ImageCapability,
@@ -10,13 +8,11 @@ from ...abi.extensions.images import (
     ImageFormat,
     ImageGeometry,
     ImageStatus,
-    SamplerDescriptor,
-    SamplerDescriptorV2,
 )
 from ...abi.hsa.system import AccessPermission, Status
 from ...compiler.hsail.brig import names
 from ...compiler.images.formats import Format
-from ...compiler.images.handles import Layout, sampler_handle
+from ...compiler.images.handles import Layout
 from ..agents.attributes import agent_attributes
 from ..agents.topology import Agent
 from ..answers import reply, u32
@@ -37,8 +33,6 @@ class Image:
 
 # Kernels read what these handles hold, so they cannot be those of a `Resource`.
 _images: dict[tuple[Agent, int], Image] = {}
-_samplers: set[tuple[Agent, int]] = set()
-_sampler_serials = itertools.count()
 
 
 def find_image(agent: Agent, handle: int) -> Image:
@@ -51,7 +45,6 @@ def _forget_images(client: Client) -> None:
     for _, handle in _images:
         client.helper("core_free", handle)
     _images.clear()
-    _samplers.clear()
 
 
 def _supported_format(agent: Agent, geometry: int, given: ImageFormat) -> Format | None:
@@ -185,32 +178,3 @@ def hsa_amd_image_create(client: Client, agent: Agent) -> None:
 def hsa_amd_image_get_info_max_dim(client: Client, agent: Agent, attribute: int, value: Address) -> None:
     require(attribute in size_attributes())
     reply(client, agent_attributes(agent), attribute, value)
-
-
-def _create_sampler(client: Client, agent: Agent, coord: int, filter_: int, addressing: list[int], result: int) -> None:
-    require(coord < len(names.SAMPLER_COORDS) and filter_ < len(names.SAMPLER_FILTERS))
-    require(max(addressing) < len(names.SAMPLER_ADDRESSINGS))
-    wraps = any(names.SAMPLER_ADDRESSINGS[mode].endswith("repeat") for mode in addressing)
-    supported = agent.has_images and (names.SAMPLER_COORDS[coord] == "normalized" or not wraps)
-    require(supported, ImageStatus.SAMPLER_DESCRIPTOR_UNSUPPORTED)
-    handle = sampler_handle(coord, filter_, addressing, serial=1 + next(_sampler_serials) % (2**32 - 1))
-    _samplers.add((agent, handle))
-    client.write_word(result, handle)
-
-
-@serves
-def hsa_ext_sampler_create(client: Client, agent: Agent, descriptor: Address, sampler: Address) -> None:
-    (given,) = client.read_structs(SamplerDescriptor, descriptor, 1)
-    _create_sampler(client, agent, given.coordinate_mode, given.filter_mode, [given.address_mode] * 3, sampler)
-
-
-@serves
-def hsa_ext_sampler_create_v2(client: Client, agent: Agent, descriptor: Address, sampler: Address) -> None:
-    (given,) = client.read_structs(SamplerDescriptorV2, descriptor, 1)
-    _create_sampler(client, agent, given.coordinate_mode, given.filter_mode, list(given.address_modes), sampler)
-
-
-@serves
-def hsa_ext_sampler_destroy(client: Client, agent: Agent, sampler: int) -> None:
-    require((agent, sampler) in _samplers)
-    _samplers.remove((agent, sampler))

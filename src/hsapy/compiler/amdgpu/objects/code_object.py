@@ -19,7 +19,7 @@ SEGMENT_LIMIT = 64
 _HSA_ABI = 64
 _METADATA_NOTE = 32
 _SYMBOL_KINDS = {elf.VARIABLE_SYMBOL: "variable", elf.FUNCTION_SYMBOL: "function"}
-_LOCAL, _WEAK = 0, 2  # Bindings.
+_WEAK = 2  # A binding.
 _RELATIVE64 = 13
 _RELOCATION_FIELDS = {1: (0, 4), 2: (32, 4), 3: (0, 8), 6: (0, 4), _RELATIVE64: (0, 8)}  # Shift and bytes.
 
@@ -34,7 +34,6 @@ class Symbol(NamedTuple):
     address: int
     size: int
     defined: bool
-    exported: bool
     weak: bool
 
 
@@ -210,7 +209,7 @@ class CodeObject:
             kind = _SYMBOL_KINDS.get(type_, "label")
             if kind != "function" and section and name.endswith(".kd"):
                 kind = "kernel"
-            symbols.append(Symbol(name, kind, address, size, section != 0, binding != _LOCAL, binding == _WEAK))
+            symbols.append(Symbol(name, kind, address, size, section != 0, binding == _WEAK))
         return symbols
 
     def _relocation(self, address: int, kind: int, symbol: int, addend: int) -> Relocation:

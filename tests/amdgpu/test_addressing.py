@@ -30,6 +30,16 @@ def test_a_raw_buffer_ends_at_its_size(engine, machine):
     assert memory.tolist() == [1, 2, 0, 1, 2, 3, *range(7, 17)]
 
 
+@pytest.mark.parametrize("size", [36, 47, 48])
+def test_each_word_of_a_wide_access_is_checked(tier, size):
+    memory, place = np.arange(100, 132, dtype="u4"), "v60, s[12:15], 0 offen"
+    text = f"{resource(size, RAW)}; v_lshlrev_b32 v60, 4, v1; buffer_load_b128 v[100:103], {place}; s_waitcnt 0"
+    got = run(tier, RDNA, f"{text}; buffer_store_b128 v[1:4], {place}", memory, 4, [ITEMS] * 4)
+    inside, index = np.arange(32) < size // 4, np.arange(32)
+    assert got.T.ravel().tolist() == np.where(inside, 100 + index, 0).tolist()
+    assert memory.tolist() == np.where(inside, index // 4, 100 + index).tolist()
+
+
 @pytest.mark.parametrize("machine", [RDNA, CDNA2], ids=str)
 def test_a_structured_buffer_ends_at_its_last_record(engine, machine):
     text = (

@@ -50,7 +50,8 @@ class Body:
         self.seldom = Seldom(self.checks)
         self.permutes = Permutes(values)
         self.fallback = Fallback(self.checks, role)
-        self.windows = Windows(self.fallback, find_walks(Flow(kernel), values.strides))
+        flow = Flow(kernel)
+        self.windows = Windows(self.fallback, find_walks(flow, values.strides))
         self.memory = Memory(self.checks, self.fallback, Prefetcher(kernel, values), self.windows, role)
         self.observations = Observations(self.fallback, self.memory.records)
         self.labels = {block: f"%block{number}" for number, block in enumerate(self.blocks)}
@@ -67,9 +68,11 @@ class Body:
                 self._write_exit(block)
         while self.forms.wanted:
             self._write_form(self.forms.wanted.pop())
+        self.forms.fill_slots()
         self.slots += self.permutes.slots + self.windows.slots() + tiles.slots()
-        self.frames = Frames(self.blocks, self.forms, tiles.frame_end)
-        self.slots += [f"{self.forms.name(form)}.slot = alloca {values.type_of(form)}" for form in self.frames.far]
+        self.frames = Frames(self.blocks, flow, self.forms, tiles.frame_end)
+        self.slots += self.frames.stack_slots()
+        self.frame_slots = self.frames.frame_slots()
         for block in suspending:
             self._write_suspension(block)
 
@@ -79,19 +82,13 @@ class Body:
         return [line for value in values for line in self._lines_of(value)]
 
     def lines(self) -> list[str]:
-        far: dict[Block | None, list[str]] = {}
-        for form in self.frames.far:
-            name = self.forms.name(form)
-            far.setdefault(self.forms.home[form.value], []).append(
-                f"store {self.values.type_of(form)} {name}, ptr {name}.slot"
-            )
         lines = []
         for block in self.blocks:
             lines.append(f"{self.labels[block][1:]}:")
             for value in (*block.phis, *block.values):
                 if self.forms.home[value]:
                     lines += self._lines_of(value)
-            lines += [*far.get(block, ()), *self.edges[block].lines, *self.exits[block].lines]
+            lines += [*self.edges[block].lines, *self.exits[block].lines]
         return lines
 
     def routines(self, cpu: Cpu) -> list[str]:

@@ -196,6 +196,7 @@ class Entry:
         code, wave = self.code, self.code.let("zext i32 %wave to i64")
         first_item = code.let(f"mul i64 {wave}, {self.layout.lanes}")
         code.do(f"%frame = getelementptr [{self.wave_bytes} x i8], ptr %frames, i64 {wave}")
+        code.lines += self.body.frame_slots
         private_offset = code.let(f"mul i64 {first_item}, %private_bytes")
         code.do(f"%private_memory = getelementptr i8, ptr %first_private, i64 {private_offset}")
         fields.set_slice(code, "item", code.let(f"mul i32 %wave, {self.layout.lanes // self.fused}"))

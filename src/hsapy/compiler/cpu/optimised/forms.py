@@ -58,6 +58,7 @@ class Forms:
                 self.home[value] = block if self.scope[value] is Scope.WAVE else None
         self.names: dict[Form, str] = {}
         self.sections: dict[Value, dict[Form, Section]] = {}
+        self._definitions: dict[Form, Section] = {}
         self.wanted: list[Form] = []
         # A wave may be suspended between a form's block and these, so the form travels through memory.
         self.far_uses: dict[Form, set[Block]] = {}
@@ -90,7 +91,7 @@ class Forms:
             return name
         self.far_uses.setdefault(form, set()).add(code.block)
         if form not in code.memo:
-            code.memo[form] = code.let(f"load {self.type_of(form)}, ptr {name}.slot")
+            code.memo[form] = code.load(self.type_of(form), f"{name}.slot")
         return code.memo[form]
 
     def section(self, form: Form) -> Section:
@@ -101,6 +102,12 @@ class Forms:
     def define(self, code: Section, form: Form, result: str) -> None:
         kind = self.type_of(form)
         code.do(f"{self.name(form)} = bitcast {kind} {result} to {kind}")
+        self._definitions[form] = code
+
+    def fill_slots(self) -> None:
+        """Once all uses are known."""
+        for form in self.far_uses:
+            self._definitions[form].store(self.type_of(form), self.names[form], f"{self.names[form]}.slot")
 
     def lines(self, value: Value) -> list[str]:
         sections = self.sections.get(value, {})

@@ -4,8 +4,10 @@ from hsapy.compiler.cpu.optimised.forms import Form, Forms
 from hsapy.compiler.ir import Block, Kernel
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.passes.editing import rename_predecessor
-from hsapy.compiler.passes.flow import members_of
+from hsapy.compiler.passes.flow import Flow, members_of
 from hsapy.compiler.section import Section
+
+_LARGE = 64  # Bytes. Such a form would hardly stay in registers from a barrier to its use.
 
 
 def split_at_suspensions(kernel: Kernel, waves: int) -> list[Block]:
@@ -34,9 +36,12 @@ def split_at_suspensions(kernel: Kernel, waves: int) -> list[Block]:
 
 
 class Frames:
-    """Sets of forms are kept as bits. The frame's first `start` bytes are the scheduler's."""
+    """Sets of forms are kept as bits. The frame's first `start` bytes are the scheduler's.
 
-    def __init__(self, blocks: list[Block], forms: Forms, start: int) -> None:
+    A form reaches other blocks through its slot, which is saved and restored. That of a resident is in the frame.
+    """
+
+    def __init__(self, blocks: list[Block], flow: Flow, forms: Forms, start: int) -> None:
         self.forms = forms
         self.far = list(forms.far_uses)
         self.size = start
@@ -54,28 +59,58 @@ class Frames:
                 for target in block.targets:
                     self._live[block] |= self._live[target] & ~defined[block]
             for block in blocks:
-                if not block.values or block.values[-1].operation is not op.BARRIER:
+                if not _ends_at_barrier(block):
                     for target in block.targets:
                         self._unsaved[target] |= self._unsaved[block]
             changed = before != [*self._live.values(), *self._unsaved.values()]
+        self._resident = self._find_residents(blocks, flow)
+
+    def _find_residents(self, blocks: list[Block], flow: Flow) -> int:
+        """The large forms that outlive a barrier, unless a loop without one would keep writing them."""
+        outliving, loops = 0, {None, flow.loop_of[blocks[0]]}
+        for block in blocks:
+            if _ends_at_barrier(block):
+                outliving |= self._live[block.targets[0]]
+                loop = flow.loop_of[block]
+                while loop:
+                    loops.add(loop)
+                    loop = loop.parent
+        return sum(
+            1 << number
+            for number in members_of(outliving)
+            if self.forms.bytes_of(form := self.far[number]) >= _LARGE
+            and flow.loop_of[self.forms.home[form.value] or blocks[0]] in loops
+        )
+
+    def stack_slots(self) -> list[str]:
+        forms = [form for number, form in enumerate(self.far) if not self._resident >> number & 1]
+        return [f"{self.forms.name(form)}.slot = alloca {self.forms.type_of(form)}" for form in forms]
+
+    def frame_slots(self) -> list[str]:
+        forms = [self.far[number] for number in members_of(self._resident)]
+        return [f"{self.forms.name(form)}.slot = {self._place(form)}" for form in forms]
 
     def save(self, code: Section, block: Block) -> None:
-        for number in members_of(self._live[block.targets[0]] & self._unsaved[block]):
+        for number in members_of(self._live[block.targets[0]] & self._unsaved[block] & ~self._resident):
             form = self.far[number]
-            self._move(code, form, f"{self.forms.name(form)}.slot", self._place(code, form))
+            self._move(code, form, f"{self.forms.name(form)}.slot", code.let(self._place(form)))
 
     def restore(self, code: Section, block: Block) -> None:
-        for number in members_of(self._live[block.targets[0]]):
+        for number in members_of(self._live[block.targets[0]] & ~self._resident):
             form = self.far[number]
-            self._move(code, form, self._place(code, form), f"{self.forms.name(form)}.slot")
+            self._move(code, form, code.let(self._place(form)), f"{self.forms.name(form)}.slot")
 
     def _move(self, code: Section, form: Form, source: str, destination: str) -> None:
         kind = self.forms.type_of(form)
         code.do(f"store {kind} {code.let(f'load {kind}, ptr {source}, align 1')}, ptr {destination}, align 1")
 
-    def _place(self, code: Section, form: Form) -> str:
+    def _place(self, form: Form) -> str:
         if form not in self._offsets:
             size = self.forms.bytes_of(form)
             self._offsets[form] = self.size + -self.size % min(size, 64)
             self.size = self._offsets[form] + size
-        return code.let(f"getelementptr i8, ptr %frame, i64 {self._offsets[form]}")
+        return f"getelementptr i8, ptr %frame, i64 {self._offsets[form]}"
+
+
+def _ends_at_barrier(block: Block) -> bool:
+    return bool(block.values) and block.values[-1].operation is op.BARRIER

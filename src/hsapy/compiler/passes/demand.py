@@ -7,20 +7,20 @@ ALL stands for no lane at all, which every mask covers.
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op
-from hsapy.compiler.passes.booleans import truth_tables
+from hsapy.compiler.passes.containment import ALL, Masks
 from hsapy.compiler.passes.editing import remove_dead, substitute
 from hsapy.compiler.passes.flow import Flow
-
-ALL = -1
+from hsapy.compiler.passes.kept_lanes import trace_kept_lanes
 
 _LANEWISE = (op.LOAD, op.STORE, op.ATOMIC, op.COMPARE_SWAP, op.TRAP, op.SERVICE, op.OBSERVE)
 _COMBINED = (ar.AND, ar.OR, ar.XOR, op.PHI, op.ACTIVE, op.LANE_BIT)
 
 
 def drop_needless_merges(kernel: Kernel) -> None:
-    masks = _Masks(Flow(kernel))
+    masks = Masks(Flow(kernel))
     if not masks.bit:
         return
+    trace_kept_lanes(masks)
     demand = _Demand(masks)
     replacements = {}
     for value in kernel.values():
@@ -38,59 +38,8 @@ def _mask_and_operand(value: Value) -> tuple[Value, Value]:
     return (b, a) if value.operation is ar.AND and b.operation in _COMBINED and a.operation not in _COMBINED else (a, b)
 
 
-class _Masks:
-    """Which masks contain which."""
-
-    def __init__(self, flow: Flow) -> None:
-        self.flow = flow
-        self.bit: dict[Value, int] = {}
-        self.above: dict[Block, int] = {}  # The masks that are defined before a block, on every path.
-        defined: dict[Block, int] = {}
-        for block in flow.blocks:
-            self.above[block] = defined[block] = defined.get(flow.dominator(block), 0)
-            for value in (*block.phis, *block.values):
-                if value.bits == 1 and not value.uniform:
-                    self.bit[value] = 1 << len(self.bit)
-                    defined[block] |= self.bit[value]
-        self._implied = {mask: _implied_parts(mask) for mask in self.bit}
-        self._containers = dict.fromkeys(self.bit, ALL)
-        while any([self._visit(block) for block in flow.blocks]):  # noqa: C419 (every block, each round)
-            pass
-
-    def containers(self, mask: Value) -> int:
-        if mask.operation is op.UNDEFINED or (mask.operation is op.CONSTANT and not mask.attribute):
-            return ALL
-        return self._containers.get(mask, 0)
-
-    def _visit(self, block: Block) -> bool:
-        changed = False
-        for mask in (*block.phis, *block.values):
-            if mask in self.bit:
-                found = self._inherited(mask, block) | self.bit[mask]
-                changed |= mask.operation is op.PHI and found != self._containers[mask]
-                self._containers[mask] = found
-        return changed
-
-    def _inherited(self, mask: Value, block: Block) -> int:
-        found = 0
-        for part in self._implied[mask]:
-            found |= self.containers(part)
-        if mask.operation not in (ar.OR, ar.XOR, ar.SELECT, op.PHI):
-            return found
-        common = self.above[block] if mask.operation is op.PHI else ALL
-        for part in mask.args[mask.operation is ar.SELECT :]:
-            common &= self.containers(part)
-        return found | common
-
-
-def _implied_parts(mask: Value) -> list[Value]:
-    tables = truth_tables([mask])
-    own = tables.pop(mask)
-    return [part for part, table in tables.items() if not own & ~table]
-
-
 class _Demand:
-    def __init__(self, masks: _Masks) -> None:
+    def __init__(self, masks: Masks) -> None:
         self.masks = masks
         self.covers: dict[Value, int] = {}
         self._changed = True

@@ -71,9 +71,10 @@ def test_a_call_that_two_functions_reach_by_tail_calls_returns_for_both(tier, mo
     assert set(results(tier, f"{ADD_TO_RESULT}; {functions} {calls}")) == {6 + 25 + 6}
 
 
-def test_a_target_chosen_at_run_time(engine):
+@pytest.mark.parametrize("machine", [RDNA, CDNA2], ids=str)
+def test_a_target_chosen_at_run_time(engine, machine):
     choose = f"{address_of('five')}; v_cmp_eq_u32 $vcc, 1, v1; s_cbranch_vccnz 1f; {address_of('tail')}; 1:"
-    assert set(results(engine, f"{ADD_TO_RESULT}; {choose} s_swappc_b64 s[30:31], s[20:21]")) == {75}
+    assert set(results(engine, f"{ADD_TO_RESULT}; {choose} s_swappc_b64 s[30:31], s[20:21]", machine)) == {75}
 
 
 def test_a_rounding_mode_set_at_run_time(engine):
@@ -98,21 +99,25 @@ def test_hints_change_nothing(engine):
 
 
 @pytest.mark.parametrize("machine", [CDNA2, CDNA3], ids=str)
-def test_cache_controls_change_nothing_and_the_clock_runs(engine, machine):
+def test_hints_and_cache_controls_change_nothing_and_the_clock_runs(engine, machine):
     caches = "buffer_wbinvl1_vol; buffer_invl2; buffer_wbl2" if machine == CDNA2 else "buffer_inv sc1; buffer_wbl2 sc1"
+    hints = "s_nop 3; s_setprio 2; s_sleep 1; s_trap 3; v_nop; s_icache_inv; s_dcache_inv"
     clock = (
         "s_memrealtime s[20:21]; s_dcache_wb; s_memtime s[22:23]; s_waitcnt 0; v_mov_b32 v60, s22; v_mov_b32 v61, s23"
     )
     later = "v_cmp_lt_u64 vcc, s[20:21], v[60:61]; v_cndmask_b32 v100, 0, v100, vcc"
-    assert set(results(engine, f"v_mov_b32 v100, 8; {caches}; {clock}; {later}", machine)) == {8}
+    assert set(results(engine, f"v_mov_b32 v100, 8; {hints}; {caches}; {clock}; {later}", machine)) == {8}
 
 
-def test_waves_meet_at_a_barrier_and_keep_scc(tier):
-    text = """v_lshlrev_b32 v60, 2, v0; ds_store_b32 v60, v0; v_readfirstlane_b32 s20, v0
+@pytest.mark.parametrize("machine", [RDNA, CDNA2], ids=str)
+def test_waves_meet_at_a_barrier_and_keep_scc(tier, machine):
+    lanes = machine.lanes
+    text = f"""v_lshlrev_b32 v60, 2, v0; ds_write_b32 v60, v0; v_readfirstlane_b32 s20, v0
         s_cmp_eq_u32 s20, 0; s_barrier
-        v_xor_b32 v60, 128, v60; ds_load_b32 v100, v60; s_cselect_b32 s20, 1000, 0; s_waitcnt 0; $add v100, s20, v100"""
-    (got,) = run_pieces(tier, RDNA, [(text, 1)], ZEROS, 64, group_segment_fixed_size=256)
-    assert got[0].tolist() == [*range(1032, 1064), *range(32)]
+        v_xor_b32 v60, {4 * lanes}, v60; ds_read_b32 v100, v60
+        s_cselect_b32 s20, 1000, 0; s_waitcnt 0; $add v100, s20, v100"""
+    (got,) = run_pieces(tier, machine, [(text, 1)], np.zeros((1, 2 * lanes)), 2 * lanes, group_segment_fixed_size=512)
+    assert got[0].tolist() == [*range(1000 + lanes, 1000 + 2 * lanes), *range(lanes)]
 
 
 @pytest.mark.timeout(60)
@@ -136,6 +141,15 @@ def test_messages(engine):
     dispatch = launch(engine, kernel_of(body), "k", out, grid=32)
     assert dispatch.services == [(Service.INTERRUPT, 0x123, 0), (Service.CLOCK, 0, 0)]
     assert out.view("u8")[0] > 1 << 20 and out[2] == 0
+
+
+def test_cdna_interrupts_the_host_and_aborts(engine):
+    body = "s_mov_b32 m0, 0x123\ns_sendmsg sendmsg(MSG_INTERRUPT)"
+    dispatch = launch(engine, assemble(kernel_text("k", body, *CDNA2), *CDNA2), "k", grid=64)
+    assert dispatch.services == [(Service.INTERRUPT, 0x123, 0)]
+    with pytest.raises(Trapped) as caught:
+        launch(engine, assemble(kernel_text("k", "s_trap 2", *CDNA2), *CDNA2), "k", grid=64)
+    assert caught.value.trap == Trap.ABORT
 
 
 def test_a_wave_starts_with_what_its_descriptor_asks_for(engine):

@@ -32,7 +32,20 @@ def on_hsa(library, folder):
     subprocess.run(["cc", "-O2", *includes, HERE / "calls.c", *link, "-o", program], check=True)
     times = timings(program, brig, LD_PRELOAD=str(library))
     starts = [timings(program, LD_PRELOAD=str(library))["hsa_init"] for _ in range(STARTS)]
-    return times | {"hsa_init": statistics.median(starts)}
+    crowded = with_more_threads_than_cores(program, brig) if library == LIBRARY.resolve() else {}
+    return times | {"hsa_init": statistics.median(starts)} | crowded
+
+
+def with_more_threads_than_cores(program, brig):
+    cores = os.sched_getaffinity(0)
+    one_core = ["taskset", "--cpu-list", str(min(cores))]
+    crowds = {"one core": (one_core, 1), "8 threads, one core": (one_core, 8), "4 threads a core": ([], 4 * len(cores))}
+    return {
+        f"{crowd}: {name}": seconds
+        for crowd, (prefix, threads) in crowds.items()
+        for name, seconds in timings(*prefix, program, brig, "round-trips", HSAPY_THREADS=str(threads)).items()
+        if name != "hsa_init"
+    }
 
 
 def on_opencl(folder):

@@ -95,6 +95,20 @@ static void time_launches(hsa_agent_t agent, void *brig) {
     if (HAS_AMD_EXTENSIONS) time_priority(agent, executable, &packet);
 }
 
+static void time_round_trips(hsa_agent_t agent, void *brig) {
+    hsa_queue_t *queue = create_queue(agent);
+    hsa_executable_t executable = load_code(agent, finalize(agent, brig));
+    hsa_kernel_dispatch_packet_t packet = dispatch_of(executable, agent, "&empty");
+    hsa_kernel_dispatch_packet_t large = dispatch_of(executable, agent, "&busy");
+    void **arguments = large.kernarg_address = allocate(agent, 64);
+    arguments[0] = &arguments[1];
+    large.grid_size_x = 4096;
+    packet.completion_signal = large.completion_signal = create_signal(1);
+    for (double end = now() + 0.5; now() < end; run(queue, &packet)) run(queue, &large); /* Every worker starts. */
+    TIME("round trip", run(queue, &packet));
+    TIME("with a time limit", run_with_limit(queue, &packet));
+}
+
 static bool clear_signal(hsa_signal_value_t value, void *signal) {
     hsa_signal_store_release(*(hsa_signal_t *)signal, value);
     return false;
@@ -150,13 +164,14 @@ static void time_memory(hsa_agent_t agent) {
          CHECK(hsa_amd_vmem_address_free(block, LARGE)));
 }
 
-/* With no BRIG file, it times only hsa_init. */
+/* With no BRIG file, it times only hsa_init; with a word after the file, only round trips. */
 int main(int count, char **words) {
     double start = now();
     CHECK(hsa_init());
     report("hsa_init", now() - start);
     if (count < 2) return 0;
     hsa_agent_t agent = find_kernel_agent();
+    if (count > 2) return time_round_trips(agent, read_file(words[1])), 0;
     time_launches(agent, read_file(words[1]));
     time_signals();
     time_queries(agent);

@@ -21,6 +21,7 @@ from .linux import AT_FDCWD, MAP_PRIVATE, PROT_EXEC, PROT_READ
 _EXECUTABLE = PROT_READ | PROT_EXEC
 _OPTIMISING_SECONDS = 0.06
 _OPTIMISING_SECONDS_PER_OPERATION = 0.0003
+_OPERATIONS_THAT_DOUBLE_IT = 10_000  # LLVM's code generator is quadratic in the length of a block.
 
 load_errors: dict[int, str] = {}  # By kernel object, for the report of the queue that this stops.
 _kept_quick: set[tuple[bytes, str]] = set()
@@ -64,9 +65,8 @@ def hsapy_load_kernel(client: Client, kernel_object: int, shape_bits: int, resul
     except CompileError as error:
         load_errors[kernel_object] = str(error)
         raise HsaError(Status.ERROR_INVALID_CODE_OBJECT) from None
-    seconds = _OPTIMISING_SECONDS + _OPTIMISING_SECONDS_PER_OPERATION * binary.operations
     may_improve = tier == "auto" and binary.tier == "quick" and (source.digest, source.kernel) not in _kept_quick
-    _install(client, loaded, binary, int(seconds * wire.TIMESTAMP_HZ) if may_improve else 0, result)
+    _install(client, loaded, binary, _time_to_optimise(binary.operations) if may_improve else 0, result)
     _record(kernel_object, loaded, binary.tier, began)
 
 
@@ -83,6 +83,11 @@ def hsapy_optimise_kernel(client: Client, kernel_object: int, shape_bits: int, r
         raise HsaError(Status.ERROR, f"{error}\nThe kernel stays on the quick tier." if is_news else "") from None
     _install(client, loaded, binary, 0, result)
     _record(kernel_object, loaded, binary.tier, began)
+
+
+def _time_to_optimise(operations: int) -> int:
+    seconds_each = _OPTIMISING_SECONDS_PER_OPERATION * (1 + operations / _OPERATIONS_THAT_DOUBLE_IT)
+    return int((_OPTIMISING_SECONDS + seconds_each * operations) * wire.TIMESTAMP_HZ)
 
 
 def _record(kernel_object: int, loaded: LoadedKernel, tier: str, began: int) -> None:

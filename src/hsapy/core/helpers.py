@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from .c import Array, Raw, Span, Struct, SYS_process_vm_readv, SYS_process_vm_writev, blank, errno, getpid, raw, strnlen
-from .c import address, call, syscall, u8, u32, u64, word
+from .c import NULL, Array, Raw, Span, Struct, SYS_process_vm_readv, SYS_process_vm_writev, address, blank, call, errno
+from .c import getpid, memcpy, raw, strnlen, syscall, u8, u32, u64, word
 from .memory import PAGE
 
 
@@ -25,11 +25,20 @@ def transfer_safely(system_call: int, ours: Raw, doubtful: u64, size: u64) -> bo
     return word(core_syscall(system_call, getpid(), word(near), 1, word(far), 1, 0)) == size
 
 
+def is_beside_us(start: u64, size: u64) -> bool:
+    """In the page that this thread's stack has reached, as a caller's variable mostly is."""
+    return start // PAGE == word(address(size)) // PAGE and size <= PAGE - start % PAGE
+
+
 def read_safely(to: Raw, source: u64, size: u64) -> bool:
+    if is_beside_us(source, size):
+        return memcpy(to, raw(source), size) != NULL
     return transfer_safely(SYS_process_vm_readv, to, source, size)
 
 
 def write_safely(to: u64, source: Raw, size: u64) -> bool:
+    if is_beside_us(to, size):
+        return memcpy(raw(to), source, size) != NULL
     return transfer_safely(SYS_process_vm_writev, source, to, size)
 
 

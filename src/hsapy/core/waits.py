@@ -16,7 +16,7 @@ from .seats import note_waiter
 from .signals import Signal, is_signal
 from .threads import MICROSECOND, MILLISECOND, NEVER, core_timestamp, deadline_after, sleep_while
 from .watches import Watch, aim, is_met, lock, start_watch, stop_watch, unlock, wake
-from .workers import distrust_estimates, relax, workers
+from .workers import TURNS_BEFORE_YIELDING, distrust_estimates, is_contended, relax, workers
 
 
 BLOCKED_SPIN_TIME: Final = 200 * MICROSECOND
@@ -51,7 +51,8 @@ def await_watches(watches: Array[Inline[Watch]], count: int, needed: int, timeou
     while not poll_wait(wait):
         active: bool = help_follower() or hint == WaitState.ACTIVE
         turn += 1
-        crowded = atomic_load(address(workers.crowded.value))
+        contended: bool = turn >= TURNS_BEFORE_YIELDING and is_contended(core_timestamp())
+        crowded: bool = contended or atomic_load(address(workers.crowded.value)) != 0
         if not timeout or crowded or relax(turn):
             note_waiter()
             now = core_timestamp()

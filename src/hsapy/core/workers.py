@@ -20,6 +20,9 @@ HANDLER_CHECK_TIME: Final = 50 * MICROSECOND  # Less than a test framework takes
 SCRATCH_KEEP_TIME: Final = SECOND
 TURNS_BEFORE_YIELDING: Final = 128
 TURNS_BETWEEN_YIELDS: Final = 32
+LOST_TURN: Final = 500 * MICROSECOND  # A yield that lasts this long gave a whole time slice to a busy thread.
+CONTENTION_MEMORY: Final = 32  # In lost turns, so that trying again costs a small share of the time.
+LONGEST_CONTENTION: Final = 100 * MILLISECOND
 
 
 class Worker(Struct):
@@ -57,6 +60,7 @@ class Workers(Struct):
     errand: Array[u32]  # A futex that a spinning worker is to wake.
     news: Inline[Bulletin]  # Changes when there is work for those that spin.
     crowded: Inline[Bulletin]  # Whether the workers leave no core to spin on.
+    contended_until: Inline[Bulletin]  # Other programs want the cores, so a thread gets back sooner if it sleeps.
 
 
 workers = blank(Workers)
@@ -251,7 +255,7 @@ def should_spin(worker: Worker) -> bool:
     """One idle worker spins. So do others while a long job runs, since another is likely to follow it."""
     if workers.had_guest:
         worker.worked_at = worker.now
-    if workers.cores == 1 or worker.now - worker.worked_at >= IDLE_SPIN_TIME:
+    if workers.cores == 1 or worker.now - worker.worked_at >= IDLE_SPIN_TIME or is_contended(worker.now):
         return False
     return workers.free == 1 or workers.free < workers.started - workers.sleepers.length
 
@@ -286,8 +290,17 @@ def relax(turn: int) -> bool:
     if turn < TURNS_BEFORE_YIELDING or turn % TURNS_BETWEEN_YIELDS:
         cpu_relax()
         return False
+    began = core_timestamp()
     sched_yield()
+    away = core_timestamp() - began
+    if away > LOST_TURN:
+        until: int = began + away + min(CONTENTION_MEMORY * away, LONGEST_CONTENTION)
+        atomic_release(address(workers.contended_until.value), until)
     return True
+
+
+def is_contended(now: int) -> bool:
+    return now < atomic_load(address(workers.contended_until.value))
 
 
 def go_to_sleep(worker: Worker, deadline: int) -> None:

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 
 import pytest
 from dispatching import EXAMPLES, PROGRAMS, Bench, brig, build_client, eventually, words
@@ -122,3 +123,15 @@ def test_the_steal_signal_example(tmp_path):
     (tmp_path / "kernel.brig").write_bytes(assemble((EXAMPLES / "steal_signal.hsail").read_text()))
     said = subprocess.check_output([build_client(EXAMPLES / "steal_signal.c", tmp_path), tmp_path / "kernel.brig"])
     assert said == b"While the kernel runs, the stolen signal is 1.\nOnce it is 0, the kernel has written 3.\n"
+
+
+def test_a_time_limit_leaves_out_a_second_of_compiling(library, tmp_path):
+    def check():
+        bench = Bench(library)
+        queue, packet = bench.queue(), bench.packet("count", words())
+        entries, began = set(tmp_path.glob("kernels/*/*")), time.monotonic()
+        done = queue.submit(packet)
+        reached = done.reaches_zero(0.001)
+        assert reached or set(tmp_path.glob("kernels/*/*")) > entries or time.monotonic() - began >= 1
+
+    assert in_child(check, HSAPY_CACHE_DIR=str(tmp_path), HSAPY_TIER="optimised") == 0

@@ -8,19 +8,22 @@ from .agents import find_agent
 from .c import NULL, Array, Inline, Struct, address, array_at, at, atomic_load, blank, free, memcpy, nth, sizeof, u32
 from .c import u64, word
 from .cuda_progress import help_follower, rouse_follower
-from .guests import work_while_waiting
+from .dispatches import Dispatch
+from .guests import leads_to, work_while_waiting
 from .hangs import DEADLOCK_PATIENCE, Sleeper, enlist_sleeper, look_for_deadlock
 from .lists import unlink
 from .memory import Slab, core_allocate, is_taken_slot, open_slab, return_slot, slab_slot, take_slot
+from .queue_state import Queue, check_agent_queue, queues
 from .seats import note_waiter
-from .signals import Signal, is_signal
-from .threads import MICROSECOND, MILLISECOND, NEVER, core_timestamp, deadline_after, sleep_while
+from .signals import Signal, drop_signal, hold_signal, is_signal
+from .threads import MICROSECOND, MILLISECOND, NEVER, SECOND, core_timestamp, deadline_after, sleep_while
 from .watches import Watch, aim, is_met, lock, start_watch, stop_watch, unlock, wake
 from .workers import TURNS_BEFORE_YIELDING, distrust_estimates, is_contended, relax, workers
 
 
 BLOCKED_SPIN_TIME: Final = 200 * MICROSECOND
 ACTIVE_SPIN_TIME: Final = 2 * MILLISECOND
+COMPILING_ALLOWANCE: Final = SECOND
 NO_INDEX: Final = 2**32 - 1
 SIGNAL_GROUP_LIMIT: Final = 2**18
 
@@ -110,8 +113,36 @@ def hsa_signal_wait(signal: Signal, condition: u32, value: int, timeout: u64, hi
     aim(watch, signal, condition, value)
     if not is_met(watch):
         work_while_waiting(watch, timeout)
-        await_watches(array_at(Inline[Watch], watch), 1, 1, timeout, hint)
+        watches = array_at(Inline[Watch], watch)
+        if not await_watches(watches, 1, 1, timeout, hint) and timeout and outwait_compiling(signal):
+            await_watches(watches, 1, 1, timeout, hint)
     return watch.seen
+
+
+def outwait_compiling(signal: Signal) -> bool:
+    """Programs choose their time limits for hardware, which compiles nothing at a kernel's first launch."""
+    watch = blank(Watch)
+    lock()
+    aim(watch, hold_signal(loading_before(signal)), SignalCondition.EQ, 0)
+    unlock()
+    if not watch.signal:
+        return False
+    loaded = await_watches(array_at(Inline[Watch], watch), 1, 1, COMPILING_ALLOWANCE, WaitState.BLOCKED)
+    lock()
+    drop_signal(watch.signal)
+    unlock()
+    return loaded
+
+
+def loading_before(signal: Signal) -> Signal:
+    """The signal of a kernel that has to be loaded before this one can be completed, or NULL."""
+    for slot in range(queues.slab.used):
+        queue = at(Queue, slab_slot(queues.slab, slot))
+        if not check_agent_queue(queue) and not queue.stopped and queue.dispatches.last:
+            latest = at(Dispatch, queue.dispatches.last.member)
+            if not latest.variant.code and leads_to(latest.job, signal):
+                return latest.variant.loading
+    return NULL
 
 
 def aim_all(count: int, signals: Array[Signal], conditions: Array[u32], values: Array[int]) -> Array[Inline[Watch]]:

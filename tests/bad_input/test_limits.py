@@ -7,6 +7,7 @@ from hsail_kernels import kernel
 from readers import HEADER, REFUSALS, bundle_samples, code_object_samples, read_bundle, read_hsail
 
 from hsapy.compiler import elf
+from hsapy.compiler.amdgpu.objects.code_object import CodeObject
 from hsapy.compiler.passes import flow
 
 DEEP = 10_000
@@ -48,6 +49,14 @@ def test_code_objects():
     vast = elf.SEGMENT.pack(elf.LOAD_SEGMENT, 0, 0, 0, 0, 0, 2**40 + 1, 1)
     with pytest.raises(REFUSALS, match="segments span 1099511627777 bytes"):
         read_bundle(with_header(data, segment_count=1, segments_at=len(data)) + vast)
+
+
+def test_a_kernel_that_preloads_more_registers_than_there_are():
+    data = code_object_samples()[0]
+    code = CodeObject(data)
+    descriptor = code.read(code.kernel("k").address, 64)
+    with pytest.raises(REFUSALS, match="preloads 127 registers"):
+        read_bundle(data.replace(descriptor, descriptor[:58] + b"\x7f" + descriptor[59:]))
 
 
 def test_tables_that_name_the_same_bytes_again_and_again():

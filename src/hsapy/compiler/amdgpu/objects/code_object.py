@@ -172,7 +172,10 @@ class CodeObject:
         raise CodeObjectError(f"the code object has no kernel {name!r}")
 
     def descriptor(self, kernel: Symbol) -> Descriptor:
-        return Descriptor.parse(self.read(kernel.address, descriptor.SIZE))
+        found = Descriptor.parse(self.read(kernel.address, descriptor.SIZE))
+        if (count := len(found.preloaded_arguments)) > descriptor.USER_REGISTER_LIMIT:
+            raise CodeObjectError(f"the descriptor {kernel.name!r} is damaged: it preloads {count} registers")
+        return found
 
     @cached_property
     def metadata(self) -> "dict[str, Any]":

@@ -6,6 +6,7 @@ from hsapy.tuples import NamedTuple
 
 _LAYOUT = struct.Struct("<3I4xq20x3I2H4x")
 SIZE = _LAYOUT.size
+USER_REGISTER_LIMIT = 31  # What the field for their count can hold.
 
 # What a wave may ask for in its first scalar registers, in order, with the registers that each takes.
 _USER_INPUTS = (

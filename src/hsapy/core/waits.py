@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from ..abi.hsa.signals import WaitState
+from ..abi.hsa.signals import SignalCondition, WaitState
 from ..abi.hsa.system import Status
 from .agents import find_agent
 from .c import NULL, Array, Inline, Struct, address, array_at, at, atomic_load, blank, free, memcpy, nth, sizeof, u32

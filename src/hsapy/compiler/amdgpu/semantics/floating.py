@@ -65,9 +65,9 @@ def _scale(w: Wave, a: Value, exponent: Value) -> Value:
         return w.fdiv(*ratio)
     nearest = floats.ldexp(w, a, exponent)
     if not w.rounding(a.bits) and (product := idioms.scaled_product(w, a, exponent)):
-        whole, factor = product  # The two ways differ only where the result is denormal, and rounded twice.
-        least = from_float(2.0 ** (2 - floats.bias(a.bits)) / abs(factor), a.bits)
-        return w.rarely(w.ult(w.sub(w.fabs(whole), 1), least), nearest, w.fmul(whole, factor))
+        whole, number = product  # The two ways differ only where the result is denormal, and rounded twice.
+        least = from_float(2.0 ** (2 - floats.bias(a.bits)) / abs(number), a.bits)
+        return w.rarely(w.ult(w.sub(w.fabs(whole), 1), least), nearest, w.fmul(whole, number))
     if mode := w.rounding(a.bits):
         # Scaling back is exact unless the result was flushed to 0 or overflowed, and then it still errs the same way.
         error = w.fsub(a, floats.ldexp(w, nearest, w.neg(w.smax(exponent, -(1 << 16)))))

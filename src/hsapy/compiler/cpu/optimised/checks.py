@@ -236,9 +236,9 @@ class Checks:
             answers += [self._in_one_period(code, value, row) for row in self.values.rows_of(self._pattern(a))]
         elif guess is Guess.POSITIVE and (x := magnitude_of(value)):
             answers.append(self._compare(code, ar.SLT, (x, Value(op.CONSTANT, x.bits, (), 0, True, 0)), False))
-        elif guess is Guess.NO_SIGN and (sign := sign_among(value)):
-            rows = self.values.rows_of(self._pattern(sign))
-            answers += [code.let(f"icmp eq i{sign.bits} {self.values.first(code, sign, row)}, 0") for row in rows]
+        elif guess is Guess.NO_SIGN and (flip := sign_among(value)):
+            rows = self.values.rows_of(self._pattern(flip))
+            answers += [code.let(f"icmp eq i{flip.bits} {self.values.first(code, flip, row)}, 0") for row in rows]
         elif guess is Guess.ALIGNED:
             pattern = self._pattern(a)
             for row in self.values.rows_of(pattern):

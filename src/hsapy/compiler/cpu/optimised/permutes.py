@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hsapy.compiler.cpu.optimised import pieces
-from hsapy.compiler.cpu.optimised.pieces import Fields, Piece
+from hsapy.compiler.cpu.optimised.pieces import Piece
+from hsapy.compiler.cpu.optimised.scattered import Fields
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Value
 from hsapy.compiler.ir import operations as op

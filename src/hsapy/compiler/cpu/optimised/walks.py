@@ -1,4 +1,4 @@
-"""Finds the loads with which each lane walks through a stretch of memory of its own, a little in each turn of a loop."""
+"""Finds the loads with which each lane walks through its own stretch of memory, a little in each turn of a loop."""
 
 from typing import NamedTuple
 

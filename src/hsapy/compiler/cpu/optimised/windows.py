@@ -159,12 +159,10 @@ class Windows:
             for row in self.values.rows_of(pattern) if pattern else ():
                 first = self.values.first(code, bundle.root, row)
                 lowest, end = (bundle.displacement + bound(pattern.offsets if pattern else ()) for bound in (min, max))
-                before = code.let(
-                    f"icmp sle i64 {code.let(f'add i64 {first}, {end + bundle.size}')}, {code.load('i64', f'{window}.low')}"
-                )
-                after = code.let(
-                    f"icmp sge i64 {code.let(f'add i64 {first}, {lowest - _BYTES}')}, {code.load('i64', f'{window}.high')}"
-                )
+                high = code.let(f"add i64 {first}, {end + bundle.size}")
+                low = code.let(f"add i64 {first}, {lowest - _BYTES}")
+                before = code.let(f"icmp sle i64 {high}, {code.load('i64', f'{window}.low')}")
+                after = code.let(f"icmp sge i64 {low}, {code.load('i64', f'{window}.high')}")
                 apart.append(code.let(f"or i1 {before}, {after}"))
             with code.unless(code.both(*apart)):
                 code.store("i64", 0, f"{window}.lanes")

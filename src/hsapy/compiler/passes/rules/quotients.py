@@ -31,9 +31,9 @@ def corrected_estimate(r: Rewriter, value: Value) -> Value | None:
     dividend, estimate = division
     if kept is once and _is_difference(corrected, once, divisor):
         return r.rarely(r.eq(divisor, 0), dividend, r.urem(dividend, divisor))
-    if kept.operation is ar.SELECT and kept.args[:2] == (first_test, estimate):
-        if _is_successor(kept.args[2], estimate) and _is_successor(corrected, kept):
-            return r.rarely(r.eq(divisor, 0), r.add(r.umax(dividend, 1), 1), r.udiv(dividend, divisor))
+    is_choice = kept.operation is ar.SELECT and kept.args[:2] == (first_test, estimate)
+    if is_choice and _is_successor(kept.args[2], estimate) and _is_successor(corrected, kept):
+        return r.rarely(r.eq(divisor, 0), r.add(r.umax(dividend, 1), 1), r.udiv(dividend, divisor))
     return None
 
 

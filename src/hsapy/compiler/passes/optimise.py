@@ -15,9 +15,11 @@ from hsapy.compiler.passes.flatten import flatten_skips
 from hsapy.compiler.passes.flow import Flow
 from hsapy.compiler.passes.private_memory import promote_private_memory
 from hsapy.compiler.passes.rewriter import Rewriter, Rules
+from hsapy.compiler.passes.rules.assumptions import ASSUMPTIONS
 from hsapy.compiler.passes.rules.basic import BASIC
 from hsapy.compiler.passes.rules.choices import CHOICES
 from hsapy.compiler.passes.rules.floats import FLOATS
+from hsapy.compiler.passes.rules.lane_widths import LANE_WIDTHS
 from hsapy.compiler.passes.rules.masks import MASKS
 from hsapy.compiler.passes.rules.pairs import PAIRS, narrowed
 from hsapy.compiler.passes.rules.quotients import QUOTIENTS
@@ -31,7 +33,7 @@ from hsapy.compiler.passes.variables import promote
 # Reordering sums hides the halves of a 64-bit one, so it comes last.
 _RECOVERY = Rules(BASIC, MASKS, CHOICES, PAIRS, SHUFFLES)
 _DIVISIONS = Rules(BASIC, QUOTIENTS)
-_ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS, {ar.TRUNC: [narrowed]})
+_ALGEBRA = Rules(BASIC, MASKS, CHOICES, FLOATS, SUMS, ASSUMPTIONS, LANE_WIDTHS, {ar.TRUNC: [narrowed]})
 
 _DEEPEST_UNROLLING = 3
 

@@ -1,5 +1,6 @@
 """Vector float arithmetic, in the wave's rounding mode."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -50,6 +51,9 @@ def _multiply(w: Wave, a: Value, b: Value) -> Value:
 
 
 def fma(w: Wave, a: Value, b: Value, c: Value) -> Value:
+    if a.bits == 64 and not w.rounding(64) and (x := idioms.refined_root(w, a, b, c)):
+        has_no_estimate = w.or_(floats.is_zero(w, x), w.eq(x, floats.infinity(64)))
+        return w.select(has_no_estimate, math.nan, w.fsqrt(x))
     return rounded(w, a.bits, Wave.fma, rounding.fma, a, b, c)
 
 
@@ -201,7 +205,7 @@ lanewise("v_frexp_exp_i32_f{32,64} v_frexp_exp_i16_f16", idioms.remembered("expo
 _reciprocal = _estimate(lambda w, a: w.fdiv(1.0, a), flushes_output=True)
 lanewise("v_rcp_f{16,32,64} v_rcp_iflag_f32", idioms.remembered("rcp", _reciprocal))
 lanewise("v_sqrt_f{16,32,64}", _estimate(Wave.fsqrt))
-lanewise("v_rsq_f{16,32,64}", _estimate(lambda w, a: w.fdiv(1.0, w.fsqrt(a))))
+lanewise("v_rsq_f{16,32,64}", idioms.remembered("rsq", _estimate(lambda w, a: w.fdiv(1.0, w.fsqrt(a)))))
 lanewise("v_exp_f{16,32}", _estimate(partial(elementary.exp2, flushes=True), flushes_input=False))
 lanewise("v_log_f{16,32}", _estimate(elementary.log2))
 lanewise("v_sin_f{16,32}", _estimate(elementary.sin_turns, flushes_input=False))

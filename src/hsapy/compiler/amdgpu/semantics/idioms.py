@@ -51,6 +51,40 @@ def is_refined_quotient(w: Wave, quotient: Value, denominator: Value, numerator:
     return False
 
 
+def refined_root(w: Wave, residual: Value, half: Value, root: Value) -> Value | None:
+    """x, if `residual * half + root` is the last step of LLVM's correctly rounded square root of an f64."""
+    last = _operands(residual, ar.FMA)
+    if not last or len(_operands(root, ar.FMA)) != 3 or len(halves := _operands(half, ar.FMA)) != 3:
+        return None
+    x, point_five = last[2], w.constant(64, 0.5)
+    estimate = next((arg for arg in _operands(halves[2], ar.FMUL) if sources_of(w, "rsq", arg) == (x,)), None)
+    if not estimate:
+        return None
+
+    def is_step(value: Value, a: Value, b: Value, addend: Value) -> bool:
+        return _operands(value, ar.FMA) in ((a, b, addend), (b, a, addend))
+
+    def is_residual(value: Value, a: Value, b: Value, wanted: Value) -> bool:
+        negated = [arg for arg in _operands(value, ar.FMA)[:2] if _operands(arg, ar.FNEG) == (a,)]
+        return bool(negated) and is_step(value, negated[0], b, wanted)
+
+    first_half, (*factors, second_root) = halves[2], _operands(root, ar.FMA)
+    first_root = (_operands(second_root, ar.FMA) or (x,))[-1]
+    error = halves[halves[0] is first_half]
+    first_residual = factors[factors[0] is half]
+    fits = (
+        set(_operands(first_half, ar.FMUL)) == {estimate, point_five}
+        and set(_operands(first_root, ar.FMUL)) == {estimate, x}
+        and is_residual(error, first_half, first_root, point_five)
+        and is_step(second_root, first_root, error, first_root)
+        and is_step(half, first_half, error, first_half)
+        and is_residual(first_residual, second_root, second_root, x)
+        and is_step(root, first_residual, half, second_root)
+        and is_residual(residual, root, root, x)
+    )
+    return x if fits else None
+
+
 def estimated_quotient(w: Wave, fraction: Value, exponent: Value) -> tuple[Value, Value] | None:
     """a and b, if these are frexp_mant(a) * rcp(frexp_mant(b)) and frexp_exp(a) - frexp_exp(b)."""
     if exponent.operation is not ar.SUB:

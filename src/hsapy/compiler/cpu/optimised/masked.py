@@ -18,8 +18,8 @@ class MaskedRuns:
         self.at_edges = at_edges  # Whether this code runs only the waves that a hopeful version gave up on.
 
     def suits(self, bundle: Bundle, offsets: list[tuple[int, ...]]) -> bool:
-        access, strides = bundle.members[0], self.values.strides
-        if strides.uniform(access.args[-1]) or (strides.is_predictable(access.args[-1]) and not self.at_edges):
+        access, mask, strides = bundle.members[0], bundle.members[0].args[-1], self.values.strides
+        if strides.uniform(mask) or not (self.at_edges or strides.is_often_partial(mask)):
             return False
         runs = len(bundle.members) == 1 and all(pieces.Piece("", row).is_run(bundle.fields) for row in offsets)
         return runs and (access.operation is op.LOAD or self._can_mask(bundle.bits))

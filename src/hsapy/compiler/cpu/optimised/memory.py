@@ -14,6 +14,7 @@ from hsapy.compiler.cpu.optimised.masked import MaskedRuns
 from hsapy.compiler.cpu.optimised.pieces import Piece
 from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.records import Records
+from hsapy.compiler.cpu.optimised.rims import find_rim, write_rim
 from hsapy.compiler.cpu.optimised.strides import Pattern
 from hsapy.compiler.cpu.optimised.windows import Windows
 from hsapy.compiler.ir import Value
@@ -138,6 +139,8 @@ class Memory:
             conditions.append(self._within_group_memory(code, bundle, pattern))
         elif self.runs.suits(bundle, offsets):
             return self._masked(code, bundle, offsets)
+        if not blends and (rim := find_rim(self.strides, bundle, pattern)):
+            return self._rim(code, bundle, rim, code.both(*conditions))
         if not (blends or (is_load and bundle.space == "group")):
             conditions.append(self.checks.surely(code, mask, True))
 
@@ -159,6 +162,14 @@ class Memory:
             return []
 
         return self._guarded(code, bundle, code.both(*conditions), whole)
+
+    def _rim(self, code: Section, bundle: Bundle, offsets: list[tuple[int, ...]], is_safe: str) -> list[str]:
+        def whole() -> list[str]:
+            pointers = [self._pointer(code, bundle, row) for row in range(len(offsets))]
+            write_rim(code, self.checks, bundle, offsets, pointers)
+            return []
+
+        return self._guarded(code, bundle, is_safe, whole)
 
     def _masked(self, code: Section, bundle: Bundle, offsets: list[tuple[int, ...]]) -> list[str]:
         access = bundle.members[0]

@@ -17,6 +17,7 @@ from hsapy.compiler.passes.layout import Layout
 
 _LARGEST_SPAN = 1 << 30
 _DEEPEST_GUESS = 40
+_LARGEST_PLACE = 2048
 _LONG_ROW = 4  # In waves.
 
 
@@ -282,6 +283,15 @@ class Strides:
             return False
         a, b = map(self.likely, mask.args)
         return bool(a and b and (self.in_rows(a).flat or self.in_rows(b).flat))
+
+    def is_often_partial(self, mask: Value) -> bool:
+        return not self.uniform(mask) and (not self.is_predictable(mask) or self._goes_by_place(mask))
+
+    def _goes_by_place(self, mask: Value, depth: int = 6) -> bool:
+        """In the group, as at the rim of a tile."""
+        if mask.operation in (ar.AND, ar.OR, ar.XOR):
+            return depth > 0 and any(self._goes_by_place(arg, depth - 1) for arg in mask.args)
+        return any(arg.bits > 1 and not arg.uniform and self.facts[arg].most < _LARGEST_PLACE for arg in mask.args)
 
 
 def magnitude_of(greater: Value) -> Value | None:

@@ -129,6 +129,8 @@ class Values:
             return self._divide(code, value, *operands)
         if operation is ar.ULT and all(map(self.strides.facts.never_negative, value.args)):
             operation = ar.SLT  # Which AVX2 has.
+        if operation is ar.SELECT and bits == self.mask_bits and _counts(value):
+            return code.let(f"sub {self.vector_type(bits)} {operands[2]}, {operands[0]}")
         if operation is ar.SELECT or bits == 1 != result_bits:
             operands = [self.booleans(code, operands[0]), *operands[1:]]
         if bits == result_bits == 1:
@@ -148,6 +150,14 @@ class Values:
         if value.operation is ar.UREM:
             return step(ar.UMIN, rest, step(ar.SUB, rest, divisor))
         return step(ar.SELECT, step(ar.ULT, rest, divisor), quotient, step(ar.ADD, quotient, "splat (i32 1)"))
+
+
+def _counts(choice: Value) -> bool:
+    """Whether a select adds one in the lanes of its condition."""
+    match choice.args:
+        case _, Value(ar.ADD, (counter, Value(op.CONSTANT, _, 1))), kept:
+            return counter is kept and choice.bits > 1
+    return False
 
 
 def seldom_used(kernel: Kernel) -> set[Value]:

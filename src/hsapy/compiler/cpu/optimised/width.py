@@ -22,6 +22,7 @@ _MOST_VECTORS = 4000  # Machine instructions for all varying operations, beyond 
 _ACCESS_SIZE = 4  # In operations, with its rare path.
 _TURNS = 16  # Taken for every loop.
 _MOST_CHAINS = 8
+_MOST_WALKERS = 16  # More lanes that each read a row of their own would evict each other's lines.
 _BUSY_SHARE = 0.55  # Of the lanes in a divergent loop.
 
 # Rough cycles for one work-item.
@@ -32,6 +33,7 @@ _VECTOR_OPERATION = 0.4  # For a register's worth.
 _WALK = 0.5
 _GATHER = 1.5
 _LANE_BY_LANE = 2.2
+_FILLING_ROWS = 4  # Lanes that each write a row of their own evict each other's lines, if the pitch is round.
 _SLOW = {ar.FDIV: 10, ar.FSQRT: 14, ar.UDIV: 25, ar.SDIV: 25, ar.UREM: 25, ar.SREM: 25}  # As so many operations.
 
 
@@ -63,6 +65,8 @@ def choose_lanes(kernel: Kernel, strides: Strides, machine: Machine) -> int:
         (sum(_words(phi) for phi in loop.header.phis if not strides.exact(phi)) for loop in flow.loops), default=0
     )
     lanes = most if _pressure(flow, strides) <= registers else min(most, vector_lanes * _chains_wanted(flow, strides))
+    for walk in find_walks(flow, strides):
+        lanes = min(lanes, max(_MOST_WALKERS // _words(walk), vector_lanes))
     while lanes > vector_lanes and (
         lanes // vector_lanes * carried > 1.5 * registers or lanes // vector_lanes * size > _MOST_VECTORS
     ):
@@ -132,11 +136,18 @@ def _vector_cost(flow: Flow, strides: Strides, vector_lanes: int) -> float:
                 cost += _WALK
             elif isinstance(value.attribute, Access) and (value.attribute.atomic or not strides.likely(value.args[0])):
                 each = _GATHER if value.operation is op.LOAD and value.bits == 32 else _LANE_BY_LANE
-                cost += each if follows_data(value.args[0]) else each / 2
+                if follows_data(value.args[0]):
+                    cost += each
+                else:
+                    cost += _FILLING_ROWS if _fills_rows(value, flow.loop_of[block]) else each / 2
             elif not strides.likely(value):
                 cost += _VECTOR_OPERATION * _SLOW.get(value.operation, 1) * max(_words(value), 1) / vector_lanes
         total += cost * _weight(flow.loop_of[block], strides)
     return total
+
+
+def _fills_rows(access: Value, loop: Loop | None) -> bool:
+    return loop is not None and access.operation is op.STORE and access.attribute.space == "global"
 
 
 def _recurrence(flow: Flow, loop: Loop) -> float:

@@ -21,6 +21,14 @@ def signs(r: Rewriter, value: Value) -> Value | None:
     return None
 
 
+@FLOATS.on(ar.FMUL)
+def by_one(r: Rewriter, value: Value) -> Value | None:
+    """Only of a result of arithmetic, which is never a signalling NaN."""
+    a, factor = value.args
+    is_one = factor.operation is op.CONSTANT and to_float(factor.attribute, factor.bits) == 1
+    return a if is_one and a.operation in (ar.FADD, ar.FSUB, ar.FMUL, ar.FMA, ar.FDIV, ar.FSQRT) else None
+
+
 @FLOATS.on(ar.FDIV)
 def by_power_of_two(r: Rewriter, value: Value) -> Value | None:
     a, divisor = value.args

@@ -1,4 +1,6 @@
-"""Finds the halves in a word that was put together byte by byte, as by AMD's `v_perm_b32`."""
+"""Moves together the bytes of a word that was put together byte by byte, as by AMD's `v_perm_b32`."""
+
+import functools
 
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import arithmetic as ar
@@ -21,6 +23,26 @@ def whole_halves(r: Rewriter, value: Value) -> Value | None:
             return None
         halves.append(low)
     return r.pack(*(r.high(word) if byte else r.low(word) for word, byte in halves))
+
+
+@SHUFFLES.on(ar.OR)
+def moved_alike(r: Rewriter, value: Value) -> Value | None:
+    """The bytes that come from one word by one distance need one shift and one mask."""
+    if value.bits != 32 or ar.OR not in (value.args[0].operation, value.args[1].operation):
+        return None
+    masks: dict[tuple[Value, int], int] = {}
+    for place, byte in enumerate(_bytes(r, value, _DEEPEST)):
+        if byte:
+            move = byte[0], 8 * (place - byte[1])
+            masks[move] = masks.get(move, 0) | 255 << 8 * place
+    if not masks or len(masks) >= _count_terms(value, _DEEPEST) or any(word is value for word, _ in masks):
+        return None
+    moved = (r.shl(word, count) if count >= 0 else r.lshr(word, -count) for word, count in masks)
+    return functools.reduce(r.or_, map(r.and_, moved, masks.values()))
+
+
+def _count_terms(value: Value, depth: int) -> int:
+    return sum(_count_terms(arg, depth - 1) for arg in value.args) if value.operation is ar.OR and depth else 1
 
 
 def _bytes(r: Rewriter, word: Value, depth: int) -> list[Byte]:

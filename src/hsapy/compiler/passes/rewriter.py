@@ -45,6 +45,17 @@ def is_argument_load(value: Value) -> bool:
     return address.operation is op.LAUNCH
 
 
+def _implied(flag: Value, truth: bool, depth: int = 3) -> dict[Value, bool]:
+    """What the parts of a uniform flag must be."""
+    known = {flag: truth}
+    if depth and flag.operation is (ar.AND if truth else ar.OR):
+        for part in flag.args:
+            known |= _implied(part, truth, depth - 1)
+    elif depth and flag.operation is ar.XOR and flag.args[1].operation is op.CONSTANT:
+        known |= _implied(flag.args[0], truth != bool(flag.args[1].attribute), depth - 1)
+    return known
+
+
 class Rewriter(Builder):
     def __init__(self, kernel: Kernel, rules: Rules, group_size: tuple[int, int, int] | None) -> None:
         super().__init__(kernel)
@@ -93,7 +104,14 @@ class Rewriter(Builder):
     def _on_edge(self, value: Value, source: Block, target: Block) -> Value:
         self.block = source
         value = self.read(value)
-        return self.constant(1, source.targets[0] is target) if value is source.condition else value
+        known = _implied(source.condition, source.targets[0] is target) if source.condition else {}
+        match value:
+            case Value(ar.SELECT, (condition, a, b)) if condition in known:
+                return a if known[condition] else b
+            case Value(ar.AND | ar.OR as logic, (a, b)) if value not in known:
+                neutral = logic is ar.AND
+                return a if known.get(b) is neutral else b if known.get(a) is neutral else value
+        return self.constant(1, known[value]) if value in known else value
 
     def read(self, value: Value) -> Value:
         """What stands for a value of the kernel as it was, such as a phi's operand."""

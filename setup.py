@@ -29,7 +29,7 @@ class PlatformDistribution(Distribution):
 class AnyPythonWheel(bdist_wheel):
     def get_tag(self):
         """The library has no Python symbol, and the launch path keeps to the stable ABI."""
-        return "cp311", "abi3", super().get_tag()[2]
+        return "cp314", "abi3", super().get_tag()[2]
 
 
 setup(distclass=PlatformDistribution, cmdclass={"build_py": BuildWithLibrary, "bdist_wheel": AnyPythonWheel})

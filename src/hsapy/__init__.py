@@ -33,7 +33,7 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names.s
 __all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> "Any":
+def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'hsapy' has no attribute {name!r}")
     found = globals()[name] = getattr(__import__(f"hsapy.{_HOMES[name]}", fromlist=[name]), name)

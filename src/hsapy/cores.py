@@ -14,7 +14,7 @@ def usable_cores() -> int:
     for paths in _quota_files():
         try:
             quota, period = (int(word) for path in paths for word in _words_in(path))
-        except (OSError, ValueError):  # Where there is no quota, version 2 says "max", and version 1 says -1.
+        except OSError, ValueError:  # Where there is no quota, version 2 says "max", and version 1 says -1.
             continue
         if quota > 0:
             cores = min(cores, -(-quota // period))

@@ -188,10 +188,10 @@ for count, width in ((4, 8), (8, 4)):
         model(
             f"v_dot{count}{{,c}}_{{{names}}}",
             lambda a, b, c, width=width, sign=sign: (
-                c + sum(map(operator.mul, *(parts(x, width, sign=sign) for x in (a, b))))
+                c + sum(map(operator.mul, *(parts(x, width, sign=sign) for x in (a, b)), strict=False))
             ),
         )
-model("v_dot2{,c}_{i32_i16,u32_u16}", lambda a, b, c: c + sum(map(operator.mul, a, b)))
+model("v_dot2{,c}_{i32_i16,u32_u16}", lambda a, b, c: c + sum(map(operator.mul, a, b, strict=False)))
 
 # Comparisons
 
@@ -390,5 +390,5 @@ for name, kind in (("fp8", ml_dtypes.float8_e4m3fnuz), ("bf8", ml_dtypes.float8_
 
 for name in list(MODELS):
     if name.startswith("v_") and name.endswith(("16", "f32")) and not name.startswith(("v_cvt", "v_dot")):
-        model(f"v_pk_{name[2:]}", lambda *sources, single=MODELS[name]: list(map(single, *sources)))
+        model(f"v_pk_{name[2:]}", lambda *sources, single=MODELS[name]: list(map(single, *sources, strict=False)))
 model("v_pk_mov_b32", lambda a, b: [a[0], b[0]])

@@ -134,7 +134,7 @@ MFMA += [(CDNA3, name) for name in opcodes_of(CDNA3) if "_mfma" in name]
 def test_mfma(engine, machine, name):
     layout = Layout(name)
     a, b, c = layout.operands()
-    operands = [*map(layout.factor, (a, b), layout.types), layout.totals(c)]
+    operands = [*map(layout.factor, (a, b), layout.types, strict=False), layout.totals(c)]
     assert np.array_equal(run_product(engine, machine, name, operands), layout.totals(product(a, b, c)))
 
 
@@ -151,7 +151,7 @@ def test_mfma_broadcasts(engine, modifiers, a_blocks, b_blocks):
     name = "v_mfma_f32_16x16x1f32"
     layout = Layout(name)
     a, b, c = layout.operands()
-    operands = [*map(layout.factor, (a, b), layout.types), layout.totals(c)]
+    operands = [*map(layout.factor, (a, b), layout.types, strict=False), layout.totals(c)]
     got = run_product(engine, CDNA2, name, operands, modifiers)
     assert np.array_equal(got, layout.totals(product(a[a_blocks], b[b_blocks], c)))
 
@@ -166,7 +166,7 @@ def test_sparse_mfma(engine, name):
     np.put_along_axis(dense, places, kept, -1)
     by_lane = layout.factor(places, None)
     index = (by_lane << 2 * np.arange(by_lane.shape[1])).sum(1).astype("u4")[None]
-    operands = [*map(layout.factor, (kept, b), layout.types), layout.totals(c), index]
+    operands = [*map(layout.factor, (kept, b), layout.types, strict=False), layout.totals(c), index]
     assert np.array_equal(
         run_product(engine, CDNA3, name, operands), layout.totals(product(dense.reshape(a.shape), b, c))
     )

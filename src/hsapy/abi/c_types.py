@@ -58,27 +58,21 @@ def type_of(annotation: object) -> Type:
 
 
 if TYPE_CHECKING:
-    from typing import TypeAlias, TypeVar, TypeVarTuple
-
-    from typing_extensions import TypeAliasType
-
-    _Target = TypeVar("_Target")
-    _Signature = TypeVarTuple("_Signature")
-    Ptr = TypeAliasType("Ptr", int, type_params=(_Target,))
-    Const = TypeAliasType("Const", _Target, type_params=(_Target,))
-    Volatile = TypeAliasType("Volatile", _Target, type_params=(_Target,))
-    Callback = TypeAliasType("Callback", int, type_params=(_Signature,))  # The result, then the parameters.
-    void: TypeAlias = None
-    boolean: TypeAlias = int
-    char: TypeAlias = int
-    integer: TypeAlias = int
-    size_t: TypeAlias = int
-    u8: TypeAlias = int
-    u16: TypeAlias = int
-    u32: TypeAlias = int
-    u64: TypeAlias = int
-    i32: TypeAlias = int
-    i64: TypeAlias = int
+    type Ptr[Target] = int
+    type Const[Target] = Target
+    type Volatile[Target] = Target
+    type Callback[*Signature] = int  # The result, then the parameters.
+    type void = None
+    type boolean = int
+    type char = int
+    type integer = int
+    type size_t = int
+    type u8 = int
+    type u16 = int
+    type u32 = int
+    type u64 = int
+    type i32 = int
+    type i64 = int
 else:
 
     class Ptr:

@@ -35,7 +35,7 @@ MODULES = {
 }
 
 
-def functions_of(module: "ModuleType") -> list[Function]:
+def functions_of(module: ModuleType) -> list[Function]:
     found = []
     for declaration in vars(module).values():
         if isinstance(declaration, Family):

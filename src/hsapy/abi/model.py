@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 class Enum(int):
     """A C enum. A member's C name is `prefix` and its own name, unless that begins with `HSA_AMD_`."""
 
-    ctype: "ClassVar[Type]"
-    c_prefix: "ClassVar[str]"
+    ctype: ClassVar[Type]
+    c_prefix: ClassVar[str]
 
     def __init_subclass__(cls, c: str = "", prefix: str = "") -> None:
         cls.ctype = Type(c, 4, "i")
@@ -61,8 +61,8 @@ class Macros(Enum):
 class Alias(int):
     """A `typedef` of a scalar or pointer."""
 
-    ctype: "ClassVar[Type]"
-    base: "ClassVar[Type]"
+    ctype: ClassVar[Type]
+    base: ClassVar[Type]
 
     def __init_subclass__(cls, c: str, of: object) -> None:
         cls.base = type_of(of)
@@ -72,7 +72,7 @@ class Alias(int):
 class Handle(int):
     """A struct whose only field is `uint64_t handle`. It is passed and stored as that number is."""
 
-    ctype: "ClassVar[Type]"
+    ctype: ClassVar[Type]
 
     def __init_subclass__(cls, c: str) -> None:
         cls.ctype = Type(c, 8, "Q")
@@ -92,11 +92,11 @@ class Field:
         return self.type.size * (self.count or 1)
 
 
-def array(count: int) -> "Any":
+def array(count: int) -> Any:
     return Field(count=count)
 
 
-def overlay() -> "Any":
+def overlay() -> Any:
     """Marks a field that shares an anonymous union with the field before it."""
     return Field(overlays=True)
 
@@ -104,10 +104,10 @@ def overlay() -> "Any":
 class Struct:
     """A C struct. `bytes(value)` packs one; fields that were not given are zero."""
 
-    ctype: "ClassVar[Type]"
-    fields: "ClassVar[dict[str, Field]]"
-    unions: "ClassVar[list[list[Field]]]"  # The fields again, grouped by the place that they share.
-    c_alignment: "ClassVar[int]"
+    ctype: ClassVar[Type]
+    fields: ClassVar[dict[str, Field]]
+    unions: ClassVar[list[list[Field]]]  # The fields again, grouped by the place that they share.
+    c_alignment: ClassVar[int]
 
     def __init_subclass__(cls, c: str, alignment: int = 0) -> None:
         cls.fields = {}
@@ -148,7 +148,7 @@ class Struct:
         return bytes(data)
 
     @classmethod
-    def unpack(cls, data: bytes, offset: int = 0) -> "Self":
+    def unpack(cls, data: bytes, offset: int = 0) -> Self:
         values = {}
         for name, field in cls.fields.items():
             start, count = offset + field.offset, field.count or 1
@@ -163,7 +163,7 @@ class Struct:
 class Function:
     """A C function. Those that differ only in memory order share a `family`, such as `hsa_signal_add`."""
 
-    def __init__(self, signature: "Callable[..., object]", order: str = "", name: str = "") -> None:
+    def __init__(self, signature: Callable[..., object], order: str = "", name: str = "") -> None:
         self.family = name or signature.__name__
         self.order = order
         self.name = f"{self.family}_{order}" if order else self.family
@@ -191,11 +191,11 @@ STORE = ("relaxed", "screlease", "release")
 UPDATE = (*LOAD, "screlease", "release", "scacq_screl", "acq_rel")
 
 
-def function(signature: "Callable[..., object]") -> Function:
+def function(signature: Callable[..., object]) -> Function:
     return Function(signature)
 
 
-def ordered(*orders: str) -> "Callable[[Callable[..., object]], Family]":
+def ordered(*orders: str) -> Callable[[Callable[..., object]], Family]:
     """One function in several memory orders, under both the HSA 1.0 and the 1.1 names."""
     return lambda signature: Family([Function(signature, order) for order in orders])
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hsapy.api.queues import Queue
 
 # The agents of the enclosing `with` blocks, innermost first.
-entered: contextvars.ContextVar[tuple["Agent", ...]] = contextvars.ContextVar("hsapy agents", default=())
+entered: contextvars.ContextVar[tuple[Agent, ...]] = contextvars.ContextVar("hsapy agents", default=())
 
 
 class Agent:
@@ -76,13 +76,13 @@ class Agent:
 
         return int(self._info(AmdAgentInfo.COMPUTE_UNIT_COUNT))
 
-    def queue(self, *, priority: str = "normal", size: int = 1024, ordered: bool = True) -> "Queue":
+    def queue(self, *, priority: str = "normal", size: int = 1024, ordered: bool = True) -> Queue:
         """A new queue. Unless `ordered`, its launches may overlap, and only `after=` and barriers order them."""
         from hsapy.api.queues import Queue
 
         return Queue(self, priority=priority, size=size, ordered=ordered)
 
-    def allocate(self, shape: int | tuple[int, ...], dtype: "DTypeLike" = "u1") -> "Buffer | DeviceArray":
+    def allocate(self, shape: int | tuple[int, ...], dtype: DTypeLike = "u1") -> Buffer | DeviceArray:
         """Uninitialised memory from the agent's own pool."""
         from hsapy.api.memory import Buffer
 

@@ -32,7 +32,7 @@ class DeviceArray:
     def __len__(self) -> int:
         return len(self._device_view)
 
-    def __getitem__(self, index: Any) -> "DeviceArray":
+    def __getitem__(self, index: Any) -> DeviceArray:
         parts = index if isinstance(index, tuple) else (index,)
         if not all(type(part) in (int, slice) or part is None or part is ... for part in parts):
             raise TypeError("a DeviceArray takes only integers and slices as indices")
@@ -51,7 +51,7 @@ class DeviceArray:
         self._copy(result.ctypes.data, self.address)
         return result
 
-    def copy_from(self, values: ArrayLike) -> "DeviceArray":
+    def copy_from(self, values: ArrayLike) -> DeviceArray:
         """The values are broadcast to its shape. Gives the array itself."""
         if not self._device_view.flags.writeable:
             raise ValueError("the DeviceArray is read-only")

@@ -13,7 +13,7 @@ _STACK_BYTES = 16384  # For each work-item of a kernel that recurses or calls th
 
 
 class Code(NamedTuple):
-    executable: "Executable"
+    executable: Executable
     kernel_object: int
     group_bytes: int
     private_bytes: int

@@ -101,7 +101,7 @@ def as_array(given: Any) -> np.ndarray[Any, Any] | None:
 
 def same(values: Sequence[object], arguments: Sequence[object]) -> bool:
     views = [getattr(argument, "_device_view", argument) for argument in arguments]
-    return len(values) == len(views) and all(map(operator.is_, values, views))
+    return len(values) == len(views) and all(map(operator.is_, values, views, strict=True))
 
 
 class Attachment(Protocol):
@@ -121,7 +121,7 @@ class Prepared(NamedTuple):
     form: native.Form | None = None  # Given if it can repeat this launch from the arguments as they were given.
     lent: Sequence[object] = ()  # The arguments whose bounds the kernel does not check by itself.
 
-    def with_checks(self) -> "Prepared":
+    def with_checks(self) -> Prepared:
         if not self.packed or not settings.checking():
             return self
         from hsapy.api.checks import Loan

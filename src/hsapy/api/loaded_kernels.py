@@ -19,7 +19,7 @@ _GROUP_ALIGNMENT = 16
 class LoadedKernel(forms.Launchable):
     """Besides `grid` and `group`, a launch takes the global `offset`, and bytes of dynamic `group_memory`."""
 
-    def __init__(self, program: "Program", name: str) -> None:
+    def __init__(self, program: Program, name: str) -> None:
         self.program = program
         self.name = name
 

@@ -176,7 +176,7 @@ class Watch:
             return item(self.holder, self.name, MISSING) is self.value
         try:
             return getattr(self.holder, self.name) is self.value
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             return self.value is MISSING
 
 
@@ -196,7 +196,7 @@ class Form:
         self.last_grid = self.last_group = self.last_template = MISSING
         self.templates: dict[Any, bytes] = {}
 
-    def within(self, context: object) -> "Form":
+    def within(self, context: object) -> Form:
         """A copy, for the calls whose agent was decided by `context`."""
         form = cython.declare(Form, Form(self.slots, self.captured, self.watches, self.template, self.channels))
         form.context = context

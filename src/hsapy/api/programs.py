@@ -62,7 +62,7 @@ class Program(Mapping[str, LoadedKernel]):
                 return bytes(code.data), Profile.FULL, list(signatures.amd_signatures(code))
             except code_object.CodeObjectError as error:
                 raise CompileError(f"{self.path}: {error}") from None
-            except (AttributeError, KeyError, TypeError):
+            except AttributeError, KeyError, TypeError:
                 raise CompileError(f"{self.path}: the code object's metadata is damaged") from None
         from hsapy.compiler.hsail.link.single import finalize_file
 

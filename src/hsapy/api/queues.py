@@ -30,13 +30,13 @@ _PACKET_TYPES: dict[type, int] = {
     packets.BarrierOrPacket: PacketType.BARRIER_OR,
 }
 
-_busy: set["Queue"] = set()  # Those with packets in flight, which keeps what the packets use alive.
+_busy: set[Queue] = set()  # Those with packets in flight, which keeps what the packets use alive.
 
 
 class Event:
     """A packet that was submitted. `signal` falls to 0 when it completes."""
 
-    def __init__(self, queue: "Queue", name: str, keep: object, attachments: Sequence[forms.Attachment] = ()) -> None:
+    def __init__(self, queue: Queue, name: str, keep: object, attachments: Sequence[forms.Attachment] = ()) -> None:
         self.name = name
         self._queue = queue
         self._keep, self._attachments = keep, attachments

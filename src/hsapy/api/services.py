@@ -54,7 +54,7 @@ class Service(HostFunction):
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
 
-    def serve(self) -> "ServiceQueue":
+    def serve(self) -> ServiceQueue:
         """An agent dispatch queue that this function answers, for HSAIL and AMD kernels to write to."""
         return ServiceQueue(self)
 

@@ -35,8 +35,8 @@ def _checked(value: int) -> int:
     return operator.index(value)
 
 
-def _update(family: Family) -> Callable[["Signal", int], None]:
-    def update(self: "Signal", value: int) -> None:
+def _update(family: Family) -> Callable[[Signal, int], None]:
+    def update(self: Signal, value: int) -> None:
         call(family, self.handle, _checked(value))
 
     return update

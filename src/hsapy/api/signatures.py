@@ -32,7 +32,7 @@ _HSAIL_HIDDEN = {
 }
 
 
-def amd_signatures(code: "CodeObject") -> Iterator[Signature]:
+def amd_signatures(code: CodeObject) -> Iterator[Signature]:
     for symbol, kernel in code.kernel_metadata.items():
         arguments, name = kernel.get(".args", []), symbol.removesuffix(".kd")
         parameters = [_amd_parameter(index, argument) for index, argument in enumerate(arguments)]
@@ -91,7 +91,7 @@ def _mangled_types(symbol: str) -> list[tuple[str | None, bool]]:
     return types
 
 
-def hsail_signatures(finalized: "Finalized") -> Iterator[Signature]:
+def hsail_signatures(finalized: Finalized) -> Iterator[Signature]:
     for kernel in finalized.kernels.values():
         _, _, layout, controls = finalized.plan(kernel)
         yield Signature(
@@ -106,7 +106,7 @@ def hsail_signatures(finalized: "Finalized") -> Iterator[Signature]:
         )
 
 
-def _hsail_parameter(variable: "Variable", offset: int) -> Parameter:
+def _hsail_parameter(variable: Variable, offset: int) -> Parameter:
     name, element = variable.name.removeprefix("%"), variable.type.element.element
     if name.lstrip("_") in _HSAIL_HIDDEN:
         return Parameter(_HSAIL_HIDDEN[name.lstrip("_")], "hidden", offset, variable.size)

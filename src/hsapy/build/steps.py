@@ -67,13 +67,13 @@ def _build_routines(folder: Path) -> None:
 
 
 def _build_launcher(folder: Path) -> None:
-    """The Python API's launch path, as `hsapy.built.native`, for every Python from 3.11 on."""
+    """The Python API's launch path, as `hsapy.built.native`, for every Python from 3.14 on."""
     with tempfile.TemporaryDirectory(dir=folder) as name:
         work = Path(name)
         for source in LAUNCHER:
             shutil.copy(source, work)
         _run(work, sys.executable, "-m", "cython", "-3", "-X", "annotation_typing=False", "native.py")
-        flags = ["-shared", "-fno-plt", "-DPy_LIMITED_API=0x030B0000"]
+        flags = ["-shared", "-fno-plt", "-DPy_LIMITED_API=0x030E0000"]
         _compile(work, *flags, "native.c", "-o", "native.abi3.so")
         (work / "native.abi3.so").replace(folder / "native.abi3.so")
 

@@ -1,7 +1,5 @@
 """Looks at the device code in a HIP or OpenMP program. Neither shows the runtime code that is for another GPU."""
 
-from __future__ import annotations
-
 import mmap
 import os
 import re
@@ -30,7 +28,7 @@ def device_code(program: str) -> list[CodeObject]:
         sections = _sections(path := _path_of(program))
         in_libraries = (_code_in(_sections(library)) for library in _own_libraries(path, sections))
         return _code_in(sections) or next(filter(None, in_libraries), [])
-    except (OSError, ValueError, struct.error):  # It is for the system to say if this can run.
+    except OSError, ValueError, struct.error:  # It is for the system to say if this can run.
         return []
 
 

@@ -24,7 +24,7 @@ def run_if_plain(arguments: list[str]) -> None:
         if not settings.checking() and os.path.exists(LIBRARY):
             prepare(program[0], agents)
             become(program)
-    except (settings.SettingError, OSError):
+    except settings.SettingError, OSError:
         pass
 
 

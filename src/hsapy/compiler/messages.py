@@ -11,11 +11,11 @@ CHANNEL = 3  # The worker's descriptor for its socket.
 _LENGTH_BYTES = 8
 
 
-def framed(message: "tuple[Any, ...]") -> bytes:
+def framed(message: tuple[Any, ...]) -> bytes:
     data = marshal.dumps(message)
     return len(data).to_bytes(_LENGTH_BYTES, "little") + data
 
 
-def receive(stream: BufferedIOBase) -> "Any":
+def receive(stream: BufferedIOBase) -> Any:
     """Raises EOFError if the other side has gone."""
     return marshal.loads(stream.read(int.from_bytes(stream.read(_LENGTH_BYTES), "little")))

@@ -12,7 +12,7 @@ LIKELY = '!prof !{!"branch_weights", i32 2000, i32 1}'
 class Section:
     """It may hold labels, and goes on into whatever follows it. Outside the wave's code, `block` is None."""
 
-    def __init__(self, numbers: "itertools.count[int]", block: Block | None) -> None:
+    def __init__(self, numbers: itertools.count[int], block: Block | None) -> None:
         self.numbers = numbers
         self.block = block
         self.lines: list[str] = []

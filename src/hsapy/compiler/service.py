@@ -86,7 +86,7 @@ class _Worker:
         try:
             self.socket.sendall(framed((source, job.tier, job.shape and tuple(job.shape))), _socket.MSG_NOSIGNAL)
             packed, error, worn_out = receive(self.replies)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise _WorkerLost(self._ending()) from None
         self.reusable = not worn_out
         return packed, error

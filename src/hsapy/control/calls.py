@@ -23,9 +23,6 @@ from .resources import Resource
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
-
-    _Function = TypeVar("_Function", bound=Callable[..., int | None])
 
 
 class Signed(int): ...
@@ -38,7 +35,7 @@ class Size(int): ...
 
 
 class Handler:
-    def __init__(self, function: "Callable[..., int | None]", takes_turn: bool) -> None:
+    def __init__(self, function: Callable[..., int | None], takes_turn: bool) -> None:
         self._function = function
         self._takes_turn = takes_turn
         annotations = [kind for name, kind in function.__annotations__.items() if name != "return"]
@@ -66,28 +63,28 @@ class Handler:
 
 HANDLERS: dict[str, Handler] = {}
 importing = _thread.allocate_lock()  # Held while a module adds to HANDLERS, and so is not yet whole.
-SHUT_DOWN_STEPS: "list[Callable[[Client], int | None]]" = []
+SHUT_DOWN_STEPS: list[Callable[[Client], int | None]] = []
 
 
-def serves(function: "_Function") -> "_Function":
+def serves[F: Callable[..., int | None]](function: F) -> F:
     """Make `function` the handler of the C function of its name. Such handlers run one at a time."""
     HANDLERS[function.__name__] = Handler(function, takes_turn=True)
     return function
 
 
-def serves_concurrently(function: "_Function") -> "_Function":
+def serves_concurrently[F: Callable[..., int | None]](function: F) -> F:
     """As `serves`, for a handler that may wait long, and so looks after its own locking."""
     HANDLERS[function.__name__] = Handler(function, takes_turn=False)
     return function
 
 
-def on_shut_down(function: "_Function") -> "_Function":
+def on_shut_down[F: Callable[..., int | None]](function: F) -> F:
     """Have the last `hsa_shut_down` call `function(client)`, before the steps of the modules that its own imports."""
     SHUT_DOWN_STEPS.insert(0, function)
     return function
 
 
-def _converter(kind: object) -> "Callable[[Client, int], object]":
+def _converter(kind: object) -> Callable[[Client, int], object]:
     if isinstance(kind, type) and issubclass(kind, Resource):
         return lambda _, handle: kind.find(handle)
     if isinstance(kind, type) and issubclass(kind, Enum):
@@ -110,7 +107,7 @@ def _not_zero(_: Client, bits: int) -> int:
     return bits
 
 
-_PLAIN_CONVERTERS: "dict[object, Callable[[Client, int], object]]" = {
+_PLAIN_CONVERTERS: dict[object, Callable[[Client, int], object]] = {
     int: lambda _, bits: bits,
     Signed: _signed,
     Address: _not_zero,

@@ -14,11 +14,9 @@ from .linux import SYSCALLS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import TypeVar
 
     from ..abi.model import Struct
 
-    _Struct = TypeVar("_Struct", bound=Struct)
 
 _REQUEST = struct.Struct(wire.REQUEST)
 _ORDER = struct.Struct(wire.ORDER)
@@ -83,7 +81,7 @@ class Client:
     def read_word(self, address: int) -> int:
         return self.read_words(address, 1)[0]
 
-    def read_structs(self, layout: "type[_Struct]", address: int, count: int) -> "list[_Struct]":
+    def read_structs[S: Struct](self, layout: type[S], address: int, count: int) -> list[S]:
         data = self.read(address, layout.ctype.size * count)
         return [layout.unpack(data, offset) for offset in range(0, len(data), layout.ctype.size)]
 
@@ -107,7 +105,7 @@ class Client:
         if status := self.call(function, *arguments) & 0xFFFFFFFF:
             raise HsaError(status)
 
-    def call_each(self, function: int, calls: "Iterable[tuple[int, ...]]") -> None:
+    def call_each(self, function: int, calls: Iterable[tuple[int, ...]]) -> None:
         """As `call_for_status` for each list of arguments, with few round trips. The function must not call back."""
         remaining = iter(calls)
         while batch := list(itertools.islice(remaining, _BATCH)):
@@ -116,7 +114,7 @@ class Client:
             for result in memoryview(self._receive(8 * len(batch))).cast("Q"):
                 require(not result & 0xFFFFFFFF, result & 0xFFFFFFFF)
 
-    def iterate(self, callback: int, data: int, handles: "Iterable[int]", *context: int) -> None:
+    def iterate(self, callback: int, data: int, handles: Iterable[int], *context: int) -> None:
         """Call `callback(*context, handle, data)` for each handle, until one call does not succeed."""
         every = list(handles)
         for start in range(0, len(every), _VISITS):

@@ -26,10 +26,10 @@ ADMISSION_STEP_LIMIT: Final = 256
 
 class Job(Struct):
     link: Inline[Link]  # Among the ready or the napping.
-    run: Callable[["Job", Task], u32]  # Without the lock; gives an `Outcome`, FAULTED or INTERRUPTED.
-    on_chunk: Callable[["Job", Task, u32, u64, int], None]  # Is told the outcome, the units done and their time.
-    on_launched: Callable[["Job"], None]  # Every unit has been handed out. It may be NULL.
-    on_end: Callable[["Job"], None]
+    run: Callable[[Job, Task], u32]  # Without the lock; gives an `Outcome`, FAULTED or INTERRUPTED.
+    on_chunk: Callable[[Job, Task, u32, u64, int], None]  # Is told the outcome, the units done and their time.
+    on_launched: Callable[[Job], None]  # Every unit has been handed out. It may be NULL.
+    on_end: Callable[[Job], None]
     completion: Signal  # It may be NULL.
     priority: int
     width: int  # The most workers that may run it at once.

@@ -5,9 +5,9 @@ from .c import NULL, Raw, Struct
 
 class Link(Struct):
     member: Raw
-    within: "List"  # NULL while it is in no list.
-    before: "Link"
-    after: "Link"
+    within: List  # NULL while it is in no list.
+    before: Link
+    after: Link
 
 
 class List(Struct):

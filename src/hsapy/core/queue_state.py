@@ -53,7 +53,7 @@ class Queue(Struct):
     read_index: Array[u64]  # Where the packet processor says how far it has come.
     barrier_event: TraceEvent  # Of the next packet, if it waits and is traced.
     # The rest is NULL except in an intercept queue. See `interception`.
-    on_ring: Callable[["Queue"], None]
+    on_ring: Callable[[Queue], None]
     interception: Raw
     outer_packets: Array[Inline[KernelDispatchPacket]]
     outer_doorbell: Signal

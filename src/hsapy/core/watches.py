@@ -31,7 +31,7 @@ class Watch(Struct):
     value: int
     ignored_bits: int
     seen: int  # The last value read, which once `met` is the one that met the condition.
-    action: Callable[["Watch"], None]
+    action: Callable[[Watch], None]
     owner: Raw
 
 

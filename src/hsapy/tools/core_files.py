@@ -51,7 +51,7 @@ class CoreFile:
                 self.code: bytes = notes[CoreNote.CODE]
                 self.group_memory: bytes | None = notes.get(CoreNote.GROUP_MEMORY)
                 self.wave = _read_wave(notes[CoreNote.WAVE]) if CoreNote.WAVE in notes else None
-        except (KeyError, TypeError, ValueError, OverflowError, RecursionError, OSError, struct.error):
+        except KeyError, TypeError, ValueError, OverflowError, RecursionError, OSError, struct.error:
             raise CoreFileError("it is no GPU core file of hsapy's, or is damaged") from None
         if self.version > VERSION:
             raise CoreFileError(f"it has version {self.version}, and this hsapy reads up to version {VERSION}")

@@ -29,7 +29,9 @@ def profile_table(recordings: list[Recording]) -> str:
     names = ["kernel", *(name if name.isprintable() else repr(name) for name, _ in slowest_first)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     # Names come last, since C++ makes them long.
-    return "\n".join("  ".join([*map(str.rjust, row, widths), name]) for row, name in zip(rows, names, strict=True))
+    return "\n".join(
+        "  ".join([*map(str.rjust, row, widths, strict=False), name]) for row, name in zip(rows, names, strict=True)
+    )
 
 
 def _add(recording: Recording, kernels: dict[str, _Totals]) -> None:

@@ -45,7 +45,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.fixture
-def agent(request: pytest.FixtureRequest) -> Iterator["Agent"]:
+def agent(request: pytest.FixtureRequest) -> Iterator[Agent]:
     """Each chosen agent in turn. Kernels that the test calls run on it."""
     from hsapy.api.agents import agents
 

@@ -43,7 +43,7 @@ class Touch(NamedTuple):
     def use(self) -> Use:
         return {op.LOAD: Use.READ, op.STORE: Use.WRITE}.get(self.first.operation, Use.ATOMIC)
 
-    def apart(self) -> list["Touch"]:
+    def apart(self) -> list[Touch]:
         return [Touch([piece]) for piece in self.pieces]
 
 

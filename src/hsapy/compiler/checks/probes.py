@@ -15,7 +15,7 @@ from hsapy.compiler.passes.variables import demote
 class Check:
     """Each method may add code through `b`, which is placed at that point of the kernel."""
 
-    def __init__(self, probes: "Probes") -> None:
+    def __init__(self, probes: Probes) -> None:
         self.probes = probes
         self.b = probes.b
 

@@ -34,7 +34,7 @@ class Lanewise(NamedTuple):
     lanes: int
 
     @classmethod
-    def of(cls, value: Value, lanes: int) -> "Lanewise":
+    def of(cls, value: Value, lanes: int) -> Lanewise:
         return cls(value.operation, value.attribute, value.data_bits, lanes)
 
     def define(self, name: str, convention: str = "", attributes: str = "nounwind noinline") -> str:

@@ -3,8 +3,6 @@
 The parser and the writer are imported on demand: the finalizer needs neither, and its start-up time counts.
 """
 
-from __future__ import annotations
-
 from hsapy.compiler.collector import uncollected
 from hsapy.compiler.hsail.brig.container import is_brig
 from hsapy.compiler.hsail.brig.errors import HsailError

@@ -68,7 +68,7 @@ class Layout(NamedTuple):
     pitches: Triple
 
     @classmethod
-    def dense(cls, geometry: str, format_: Format, **sizes: int) -> "Layout":
+    def dense(cls, geometry: str, format_: Format, **sizes: int) -> Layout:
         """Of the sizes (width, height, depth and array), those that the geometry lacks are ignored."""
         x, y, z, *_ = *(sizes[axis] for axis in names.IMAGE_AXES[geometry]), 1, 1
         element = format_.element_bytes

@@ -70,7 +70,7 @@ def sample(image: Image, sampler: Value, coordinates: Sequence[Value], is_array:
     axes = [_Axis(image, sampler, number) for number in range(len(spatial))]
 
     def fetch(indices: Sequence[Value]) -> list[Value]:
-        inside, at_border = zip(*map(_Axis.confine, axes, indices), strict=True)
+        inside, at_border = zip(*map(_Axis.confine, axes, indices, strict=True), strict=True)
         texel, outside = image.load(image.address([*inside, *layers])), reduce(b.or_, at_border)
         border = [b.constant(32, 0)] * 3 + [image.header("border_alpha")]
         return [b.select(outside, colour, value) for colour, value in zip(border, texel, strict=False)]
@@ -98,7 +98,7 @@ def _blend(
         steps = [b.and_(b.lshr(b.get(corner), number), 1) for number in range(len(firsts))]
         weights = [b.select(b.eq(step, 0), b.fsub(1.0, f), f) for step, f in zip(steps, fractions, strict=True)]
         weight = reduce(b.fmul, weights)
-        for total, value in zip(sums, fetch(list(map(b.add, firsts, steps))), strict=True):
+        for total, value in zip(sums, fetch(list(map(b.add, firsts, steps, strict=True))), strict=True):
             b.set(total, b.select(is_linear, b.fma(weight, value, b.get(total)), value))
         b.set(weight_sum, b.fadd(b.get(weight_sum), weight))
         b.set(corner, b.add(b.get(corner), 1))

@@ -30,7 +30,7 @@ def _unary(operation: Operation) -> Unary:
 
 
 def _binary(operation: Operation, result_bits: int = 0) -> Binary:
-    def build(self: "Builder", a: Operand, b: Operand) -> Value:
+    def build(self: Builder, a: Operand, b: Operand) -> Value:
         operands = (a, b) if type(a) is Value and type(b) is Value else self.alike(a, b)
         return self.pure(operation, result_bits or operands[0].bits, operands)
 
@@ -40,7 +40,7 @@ def _binary(operation: Operation, result_bits: int = 0) -> Binary:
 def _shift(operation: Operation) -> Binary:
     """The count may have any width."""
 
-    def build(self: "Builder", a: Operand, count: Operand) -> Value:
+    def build(self: Builder, a: Operand, count: Operand) -> Value:
         value, count = self.alike(a, count)
         return self.pure(operation, value.bits, (value, self.resize(count, value.bits)))
 

@@ -52,7 +52,7 @@ class Value:
     __match_args__ = ("operation", "args", "attribute")
 
     def __init__(
-        self, operation: Operation, bits: int, args: Sequence["Value"], attribute: Any, uniform: bool, site: int
+        self, operation: Operation, bits: int, args: Sequence[Value], attribute: Any, uniform: bool, site: int
     ) -> None:
         self.operation = operation
         self.bits = bits

@@ -11,7 +11,7 @@ DEPTH_LIMIT = 1024  # Finding the loops takes time in proportion to their depth.
 class Loop:
     """A cycle. Its blocks, those of inner loops included, are numbered from its header's up to `end`."""
 
-    def __init__(self, header: Block, parent: "Loop | None") -> None:
+    def __init__(self, header: Block, parent: Loop | None) -> None:
         self.header = header
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 1

@@ -42,7 +42,7 @@ class Captures:
         try:
             for read in reads:
                 self._read(read)
-        except (AttributeError, IndexError, ValueError):
+        except AttributeError, IndexError, ValueError:
             return False
         return True
 
@@ -100,7 +100,7 @@ def peek(holder: object, name: str) -> Any:
         return holder.get(name, MISSING)
     try:
         return getattr(holder, name)
-    except (AttributeError, ValueError):  # An empty cell raises the latter.
+    except AttributeError, ValueError:  # An empty cell raises the latter.
         return MISSING
 
 

@@ -52,7 +52,7 @@ def folded(function: Callable[..., Any], operands: Sequence[Item]) -> Any:
     try:
         with np.errstate(all="ignore"):
             return function(*values)
-    except (ArithmeticError, TypeError, ValueError):
+    except ArithmeticError, TypeError, ValueError:
         return MISSING
 
 

@@ -7,15 +7,12 @@ grow fast, in products, powers and shifts; their sums are taken not to overflow.
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from hsapy.compiler.ir import Builder, Value, Variable
 from hsapy.compiler.python.emitter import Emitter
 from hsapy.compiler.python.items import INT_MAX, Number, Span, limits, within
-
-_Factor = TypeVar("_Factor")
 
 
 def _result(like: Number, value: Value, span: Span | None = None) -> Number:
@@ -227,7 +224,7 @@ def power(e: Emitter, x: Number, y: Number) -> Number:
     return _result(x, b.get(product), (0, limits(x.dtype)[1]) if x.weak and _natural(x) else None)
 
 
-def repeated_product(x: _Factor, count: int, one: _Factor, times: Callable[[_Factor, _Factor], _Factor]) -> _Factor:
+def repeated_product[T](x: T, count: int, one: T, times: Callable[[T, T], T]) -> T:
     if count <= 1:
         return x if count else one
     half = repeated_product(x, count // 2, one, times)

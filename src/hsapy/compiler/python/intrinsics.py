@@ -57,7 +57,7 @@ def _allocate(space: Space, e: Emitter, shape: Item, dtype: Item) -> Array:
     sizes = [constant_int(size, "the shape") for size in (shape if isinstance(shape, tuple) else [shape])]
     try:
         element = np.dtype(dtype.value if isinstance(dtype, Fixed) else describe(dtype) + " value")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise Unsupported("the dtype must be a NumPy type that is known when the kernel is compiled") from None
     return arrays.allocate(e, space, sizes, element_type(element))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from hsapy.compiler.ir import Space, Value
 from hsapy.compiler.ir.operations import CONSTANT
 from hsapy.compiler.python.errors import Unsupported
 
-DType: TypeAlias = np.dtype[Any]
-Span: TypeAlias = tuple[int, int]
+type DType = np.dtype[Any]
+type Span = tuple[int, int]
 
 BOOL, INT, FLOAT, COMPLEX = np.dtype(bool), np.dtype("i8"), np.dtype("f8"), np.dtype("c16")
 FLOAT32 = np.dtype("f4")
@@ -70,28 +70,28 @@ class Maybe:
     """A name that only some paths have assigned."""
 
     assigned: Value
-    item: "Item"
+    item: Item
 
 
 @dataclass(frozen=True)
 class Slice:
-    start: "Item"
-    stop: "Item"
-    step: "Item"
+    start: Item
+    stop: Item
+    step: Item
 
 
 @dataclass(frozen=True)
 class Text:
     """An f-string: text, and items with their `str.format` fields."""
 
-    pieces: tuple["str | tuple[Item, str]", ...]
+    pieces: tuple[str | tuple[Item, str], ...]
 
 
 @dataclass(frozen=True)
 class Method:
     """A call that needs no more arguments, such as `z.conjugate`."""
 
-    call: Callable[[], "Item"]
+    call: Callable[[], Item]
 
 
 @dataclass(frozen=True)
@@ -101,11 +101,11 @@ class Iteration:
     starts: tuple[Value, ...]
     steps: tuple[Value, ...]
     goes_on: Callable[[Sequence[Value]], Value]
-    element: Callable[[Sequence[Value]], "Item"]
-    reverse: Callable[[], "Iteration"] | None = None
+    element: Callable[[Sequence[Value]], Item]
+    reverse: Callable[[], Iteration] | None = None
 
 
-Item: TypeAlias = Number | Array | Fixed | Maybe | Slice | Text | Method | Iteration | tuple["Item", ...]
+type Item = Number | Array | Fixed | Maybe | Slice | Text | Method | Iteration | tuple["Item", ...]
 NONE = Fixed(None)
 
 

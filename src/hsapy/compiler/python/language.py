@@ -1,12 +1,11 @@
 """The functions that exist only inside kernels. Calling one from ordinary Python is an error."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 WAVE_SIZE = 32
 
 Index = int | tuple[int, ...]
-_T = TypeVar("_T")
 
 
 def _outside() -> RuntimeError:
@@ -122,31 +121,31 @@ def wave_all(condition: object) -> bool:
     raise _outside()
 
 
-def wave_shuffle(value: _T, lane: int) -> _T:
+def wave_shuffle[T](value: T, lane: int) -> T:
     """The value that another lane has. That lane must be here too."""
     raise _outside()
 
 
-def wave_first(value: _T) -> _T:
+def wave_first[T](value: T) -> T:
     """The value of the lowest lane that is here."""
     raise _outside()
 
 
-def wave_sum(value: _T) -> _T:
+def wave_sum[T](value: T) -> T:
     """The sum over the lanes that are here."""
     raise _outside()
 
 
-def wave_prefix_sum(value: _T) -> _T:
+def wave_prefix_sum[T](value: T) -> T:
     """The sum over the lanes that are here, up to and including this one."""
     raise _outside()
 
 
-def wave_min(value: _T) -> _T:
+def wave_min[T](value: T) -> T:
     """The least value in the lanes that are here."""
     raise _outside()
 
 
-def wave_max(value: _T) -> _T:
+def wave_max[T](value: T) -> T:
     """The greatest value in the lanes that are here."""
     raise _outside()

@@ -234,7 +234,8 @@ FUNCTIONS: dict[object, Callable[..., Item]] = {
     **{getattr(math, name): partial(_rounded, getattr(np, name)) for name in ("ceil", "floor", "trunc")},
     math.comb: partial(_arrangements, False),
     math.dist: lambda e, p, q, /: _hypot(
-        e, *map(partial(_of_doubles, np.subtract, e), elements(p), iteration.unpack(e, q, len(elements(p))))
+        e,
+        *map(partial(_of_doubles, np.subtract, e), elements(p), iteration.unpack(e, q, len(elements(p))), strict=True),
     ),
     math.factorial: lambda e, n, /: _arrangements(True, e, n),
     math.frexp: _frexp,

@@ -5,7 +5,7 @@ buffer if it prints. A number takes a word (a complex128 two). An array takes it
 strides in bytes. A tuple takes what its elements take, and None takes nothing.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,13 +33,13 @@ class ArrayType(NamedTuple):
 
 
 class TupleType(NamedTuple):
-    elements: tuple["ArgumentType", ...]
+    elements: tuple[ArgumentType, ...]
 
 
-ArgumentType: TypeAlias = NumberType | ArrayType | TupleType | None
+type ArgumentType = NumberType | ArrayType | TupleType | None
 
 # Plain text, or a number: its dtype, whether it is weak, and a `str.format` field.
-Piece: TypeAlias = str | tuple[str, bool, str]
+type Piece = str | tuple[str, bool, str]
 
 
 class Translation(NamedTuple):

@@ -47,7 +47,7 @@ class Isa(Part):
         self.name = target.isa_prefix + ":".join((processor, *features))
         self.wavefront = Wavefront(target.wavefront_size)
 
-    def runs(self, code: "Isa") -> bool:
+    def runs(self, code: Isa) -> bool:
         return code.processor in (self.processor, self.target.generic_isa) and set(code.features) <= set(self.features)
 
 
@@ -66,7 +66,7 @@ class Pool(Part):
 
     invalid = AmdStatus.ERROR_INVALID_MEMORY_POOL
 
-    def __init__(self, owner: "Agent", flags: int) -> None:
+    def __init__(self, owner: Agent, flags: int) -> None:
         super().__init__()
         self.owner = owner
         self.flags = flags
@@ -110,7 +110,7 @@ class Agent(Part):
         return self.pools + host().pools if self.runs_kernels else self.pools
 
     @classmethod
-    def read_array(cls, client: Client, address: int, count: int) -> "list[Agent]":
+    def read_array(cls, client: Client, address: int, count: int) -> list[Agent]:
         return [cls.find(handle) for handle in client.read_words(address, count)]
 
 

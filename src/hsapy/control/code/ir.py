@@ -19,7 +19,7 @@ def read(payload: bytes) -> CodeObject:
     try:
         kernarg_bytes, group_bytes, private_bytes, wave_size = _SIZES.unpack_from(payload)
         isa, name, text = payload[_SIZES.size :].decode().split("\0", 2)
-    except (struct.error, ValueError):
+    except struct.error, ValueError:
         raise malformed("the code object is damaged") from None
     source = Source("ir", text.encode(), hashlib.sha256(text.encode()).digest(), name, isa)
     kernel = Kernel(name, source, (), kernarg_bytes, _KERNARG_ALIGNMENT, group_bytes, private_bytes, wave_size)

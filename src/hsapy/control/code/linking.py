@@ -54,7 +54,7 @@ class Definition(Resource):
 
     invalid = Status.ERROR_INVALID_EXECUTABLE_SYMBOL
 
-    def __init__(self, symbol: Symbol, address: int, agent: Agent | None, load: "Load | None" = None) -> None:
+    def __init__(self, symbol: Symbol, address: int, agent: Agent | None, load: Load | None = None) -> None:
         super().__init__()
         self.symbol = symbol
         self.address = address
@@ -67,7 +67,7 @@ class Load(Resource):
 
     invalid = Status.ERROR_INVALID_ARGUMENT
 
-    def __init__(self, executable: "Executable", code: CodeObject, agent: Agent | None, storage: Storage) -> None:
+    def __init__(self, executable: Executable, code: CodeObject, agent: Agent | None, storage: Storage) -> None:
         super().__init__()
         self.executable = executable
         self.code = code
@@ -114,7 +114,7 @@ class Load(Resource):
                 table_address = self.address(self.tables[kernel.symbols])
                 _kernels[self.address(place)] = LoadedKernel(kernel, table_address, self.agent)
 
-    def admit(self, client: Client, guests: "list[Load]") -> None:
+    def admit(self, client: Client, guests: list[Load]) -> None:
         """Let the kernels call the guests' indirect functions. The IR has no calls, so they are compiled together."""
         from ...compiler.hsail.link.serialized import with_guests
 
@@ -189,7 +189,7 @@ class Executable(Resource):
         load = Load(self, code, agent, storage)
         try:
             load.place(client)
-        except (HsaError, OSError):
+        except HsaError, OSError:
             load.unload(client)
             raise
         self.loads.append(load)

@@ -123,7 +123,7 @@ def _take_from_gpu(client: Client, pool: Pool, size: int) -> Allocation:
     charge(client, pool, size)
     try:
         return Allocation(memory.allocate(client, size), size, pool, None)
-    except (OSError, HsaError):
+    except OSError, HsaError:
         refund(client, pool, size)
         raise
 

@@ -155,7 +155,7 @@ def hsa_amd_vmem_handle_create(
     charge(client, pool, size)
     try:
         file = gpu.create_physical(client, size) if pool.is_real else files.create(client, size)
-    except (OSError, HsaError):
+    except OSError, HsaError:
         refund(client, pool, size)
         raise
     client.write_word(result, Physical(file, size, pool, kind).handle)

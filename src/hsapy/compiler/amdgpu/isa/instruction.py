@@ -65,7 +65,7 @@ class Instruction:
     literal = 0
     carry = NULL  # Where the second result goes.
     immediate = 0  # Of SOPP and SOPK, unsigned.
-    partner: "Instruction | None" = None  # The second half of a dual-issue pair.
+    partner: Instruction | None = None  # The second half of a dual-issue pair.
 
     modified = False  # Whether any of the vector modifiers below is set.
     neg = abs = op_sel = 0  # A bit for each source. Bit 3 of `op_sel` is for the destination.

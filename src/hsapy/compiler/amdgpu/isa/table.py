@@ -30,7 +30,7 @@ class Table(dict[int, Opcode]):
         self._text = text
         self._spellings = spellings or {}
 
-    def extended(self, text: str) -> "Table":
+    def extended(self, text: str) -> Table:
         """A later generation's table."""
         return Table(self.format, self._prefix, f"{self._text} {text}", self._spellings)
 

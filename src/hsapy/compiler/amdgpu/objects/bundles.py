@@ -13,7 +13,6 @@ UNPACKED_LIMIT = 1 << 32
 _MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 # A plain bundle with a small count of entries, or a compressed one with its version and method.
 _START = re.compile(_MAGIC + rb"(?=[^\0]\0{7})|CCOB([\1-\3])\0([\0\1])\0")
-_PIECE_BYTES = 32 << 20
 _ENTRY = struct.Struct("<3Q")
 # By version: the header, of which only the unpacked size is read.
 _COMPRESSED_HEADERS = {1: struct.Struct("<8xI8x"), 2: struct.Struct("<12xI8x"), 3: struct.Struct("<16xQ8x")}
@@ -57,7 +56,7 @@ def _all_entries(data: bytes, bundle_limit: int | None) -> Iterator[bytes]:
     for start in islice(_START.finditer(data), bundle_limit):
         bundle = memoryview(data)[start.start() :]
         if start[1]:
-            bundle = memoryview(_unpack(bundle, version=start[1][0], zstd=start[2] == b"\1"))
+            bundle = memoryview(_unpack(bundle, version=start[1][0], is_zstd=start[2] == b"\1"))
             room += len(bundle)
         for entry in _entries(bundle):
             room -= _ENTRY.size + len(entry)
@@ -66,20 +65,16 @@ def _all_entries(data: bytes, bundle_limit: int | None) -> Iterator[bytes]:
             yield bytes(entry)
 
 
-def _unpack(bundle: memoryview, version: int, zstd: bool) -> bytes:
-    import zstandard
+def _unpack(bundle: memoryview, version: int, is_zstd: bool) -> bytes:
+    from compression import zstd
 
     header = _COMPRESSED_HEADERS[version]
     (size,) = header.unpack_from(bundle)
     if not 0 < size <= UNPACKED_LIMIT:
         raise CodeObjectError(f"the offload bundle unpacks to {size} bytes; the limit is {UNPACKED_LIMIT}")
     try:
-        if zstd:
-            # In pieces, since each read sets aside what it asks for, and the size may be false.
-            reader = zstandard.ZstdDecompressor().stream_reader(bundle[header.size :])
-            return b"".join(reader.read(min(size - done, _PIECE_BYTES)) for done in range(0, size, _PIECE_BYTES))
-        return zlib.decompressobj().decompress(bundle[header.size :], size)
-    except (zlib.error, zstandard.ZstdError) as error:
+        return (zstd.ZstdDecompressor() if is_zstd else zlib.decompressobj()).decompress(bundle[header.size :], size)
+    except (zlib.error, zstd.ZstdError) as error:
         raise CodeObjectError(f"the compressed offload bundle is damaged: {error}") from None
 
 

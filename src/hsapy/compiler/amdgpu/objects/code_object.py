@@ -178,7 +178,7 @@ class CodeObject:
         return found
 
     @cached_property
-    def metadata(self) -> "dict[str, Any]":
+    def metadata(self) -> dict[str, Any]:
         """The metadata note, or nothing. It is the slowest part to read."""
         import msgpack
 
@@ -195,11 +195,11 @@ class CodeObject:
         return merged
 
     @cached_property
-    def kernel_metadata(self) -> "dict[str, dict[str, Any]]":
+    def kernel_metadata(self) -> dict[str, dict[str, Any]]:
         """The metadata of each kernel, by the name of its descriptor symbol."""
         try:
             return {kernel[".symbol"]: kernel for kernel in self.metadata.get("amdhsa.kernels", ())}
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise CodeObjectError("the code object's metadata has a kernel without a symbol") from None
 
     @cached_property

@@ -33,7 +33,7 @@ class Descriptor(NamedTuple):
     preload: int
 
     @classmethod
-    def parse(cls, data: bytes) -> "Descriptor":
+    def parse(cls, data: bytes) -> Descriptor:
         return cls(*_LAYOUT.unpack(data))
 
     @property

@@ -26,7 +26,7 @@ class Target(NamedTuple):
     xnack: bool | None = None
 
     @classmethod
-    def from_flags(cls, flags: int, version: int) -> "Target":
+    def from_flags(cls, flags: int, version: int) -> Target:
         processor = _PROCESSORS.get(flags & 0xFF, f"processor {flags & 0xFF:#x}")
         if version == 3:  # One bit for each feature, which cannot tell "off" from "not supported".
             return cls(processor, bool(flags & 0x200) or None, bool(flags & 0x100) or None)

@@ -20,7 +20,7 @@ class Format(NamedTuple):
     numbers: str
 
     @classmethod
-    def parse(cls, name: str) -> "Format":
+    def parse(cls, name: str) -> Format:
         *widths, numbers = name.split("_")
         return cls(tuple(map(int, reversed(widths))), numbers)
 

@@ -53,7 +53,7 @@ def _access(w: Wave, instruction: Instruction) -> None:
         for place, source in zip(places, sources, strict=False):
             access.store(w, instruction, place, source)
     else:
-        olds = _atomics(w, data, places, list(map(w.read, sources, instruction.opcode.types)))
+        olds = _atomics(w, data, places, list(map(w.read, sources, instruction.opcode.types, strict=False)))
         if instruction.returns:
             w.set_vectors(instruction.destination, olds)
 

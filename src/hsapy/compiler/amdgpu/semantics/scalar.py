@@ -12,7 +12,7 @@ from hsapy.compiler.ir import Value
 
 
 def _sources(w: Wave, instruction: Instruction) -> list[Value]:
-    return list(map(w.read, instruction.sources, instruction.opcode.types))
+    return list(map(w.read, instruction.sources, instruction.opcode.types, strict=False))
 
 
 def scalar(patterns: str, compute: Compute, *, tests: bool = False) -> None:

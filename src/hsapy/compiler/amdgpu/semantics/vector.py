@@ -47,7 +47,7 @@ def _run(w: Wave, instruction: Instruction) -> None:
 def read_words(w: Wave, instruction: Instruction, types: tuple[str, ...]) -> tuple[list[Value], Value]:
     """The sources as their registers hold them, and the lanes that may write their result."""
     if instruction.dpp is None:
-        words = list(map(w.read, instruction.sources, types))
+        words = list(map(w.read, instruction.sources, types, strict=False))
         if w.mode >> indexing.INDEXED:
             words = [indexing.read_indexed(w, index, instruction.sources[index], x) for index, x in enumerate(words)]
         if instruction.sdwa:
@@ -56,7 +56,7 @@ def read_words(w: Wave, instruction: Instruction, types: tuple[str, ...]) -> tup
     first, writes = dpp.fetch(w, instruction.dpp, instruction.sources[0])
     if types[0].endswith("64"):
         first = w.pack(first, dpp.fetch(w, instruction.dpp, instruction.sources[0] + 1)[0])
-    return [first, *map(w.read, instruction.sources[1:], types[1:])], writes
+    return [first, *map(w.read, instruction.sources[1:], types[1:], strict=False)], writes
 
 
 def read_sources(w: Wave, instruction: Instruction) -> tuple[list[Value], Value]:

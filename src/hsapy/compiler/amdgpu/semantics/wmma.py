@@ -43,7 +43,7 @@ def _product(w: Wave, instruction: Instruction) -> None:
     a, b = (_elements(w, instruction, index, element_type) for index in (0, 1))
     c = [_addend(w, instruction, item, total_type, high) for item in range(product.totals)]
     if product.integral and instruction.clamp:
-        d = list(map(w.sadd_sat, w.product(product, a, b, [w.constant(32, 0)] * product.totals), c))
+        d = list(map(w.sadd_sat, w.product(product, a, b, [w.constant(32, 0)] * product.totals), c, strict=True))
     else:
         d = w.product(product, a, b, c)
     for register, total in enumerate(d, instruction.destination):

@@ -1,7 +1,5 @@
 """Finds the three sections of a BRIG module, bare or inside an ELF file."""
 
-from __future__ import annotations
-
 import io
 from typing import NamedTuple
 

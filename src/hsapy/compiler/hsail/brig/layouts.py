@@ -1,7 +1,5 @@
 """How BRIG lays out its headers and entries (PRM 18.3 to 18.6), stated once for the reader and the writer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from struct import Struct
 from typing import Any, NamedTuple

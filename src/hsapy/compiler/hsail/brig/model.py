@@ -5,8 +5,6 @@ References are objects. One to a module-scope symbol may lead to a declaration: 
 The classes are plain, since `dataclasses` alone would take longer to import than a kernel takes to read.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from hsapy.compiler.hsail.brig.types import NO_TYPE, Type

@@ -1,7 +1,5 @@
 """BRIG to the model. Only the encoding is checked here; the language's rules are the validator's."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable
 from typing import Any

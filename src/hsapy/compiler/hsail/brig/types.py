@@ -1,7 +1,5 @@
 """HSAIL's data types (PRM 4.13). There is one object for each, so compare them with `is`."""
 
-from __future__ import annotations
-
 _ARRAY_CODE = 0x80
 _PACKED_CODES = {32: 0x20, 64: 0x40, 128: 0x60}
 OPAQUE_KINDS = ("samp", "roimg", "woimg", "rwimg", "sig")

@@ -1,7 +1,5 @@
 """The model to bare BRIG."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any

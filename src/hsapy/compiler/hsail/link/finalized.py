@@ -40,7 +40,7 @@ class Finalized:
     `guests` are programs that were finalized apart from this one, and whose indirect functions it may call.
     """
 
-    def __init__(self, program: Program, options: Options, guests: Sequence["Finalized"] = ()) -> None:
+    def __init__(self, program: Program, options: Options, guests: Sequence[Finalized] = ()) -> None:
         if program.machine != "large":
             raise LinkError("the small machine model is not supported: addresses here have 64 bits")
         if unknown := program.extensions - _EXTENSIONS:

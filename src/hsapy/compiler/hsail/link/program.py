@@ -1,12 +1,10 @@
 """A set of modules, and which of their names mean the same thing (PRM 4.12)."""
 
 from collections.abc import Iterable
-from typing import TypeVar, cast
+from typing import cast
 
 from hsapy.compiler.hsail.brig.model import Executable, Extension, Module, Symbol, Variable
 from hsapy.compiler.hsail.link.errors import IncompatibleModuleError, SymbolMismatchError
-
-S = TypeVar("S", bound=Symbol)
 
 
 class Program:
@@ -38,7 +36,7 @@ class Program:
         """One for each module-scope object: its definition, or else a declaration."""
         return self._symbols.values()
 
-    def resolve(self, symbol: S) -> S:
+    def resolve[S: Symbol](self, symbol: S) -> S:
         module = self.home.get(symbol)
         return cast(S, self._symbols[_full_name(module, symbol)]) if module else symbol
 

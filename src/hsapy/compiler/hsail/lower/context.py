@@ -137,7 +137,7 @@ class Context:
         if "p" in controls:
             pairs = zip(columns, controls, strict=True)
             columns = [column if control == "p" else column[:1] * source.lanes for column, control in pairs]
-            results = list(map(function, *columns))
+            results = list(map(function, *columns, strict=False))
         else:
             results = [function(*(column[0] for column in columns)), *self.read_elements(destination, source)[1:]]
         self.write_parts(destination, results)

@@ -1,7 +1,5 @@
 """Parses constants, and converts them to the type that their place expects (PRM 4.8)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The model to HSAIL text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from hsapy.compiler.hsail.brig import model

@@ -1,7 +1,5 @@
 """The values of number and string tokens (PRM 4.5, 4.8.1 and 4.8.2)."""
 
-from __future__ import annotations
-
 import re
 from fractions import Fraction
 

@@ -1,7 +1,5 @@
 """How an instruction's opcode and modifiers are spelled, for reading and for writing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache

@@ -1,7 +1,5 @@
 """Parses instructions and their operands, and keeps the names in scope."""
 
-from __future__ import annotations
-
 import re
 from collections import ChainMap
 from functools import partial

@@ -1,7 +1,5 @@
 """HSAIL text to the model. Only the grammar is checked here; the language's rules are the validator's."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,16 +1,11 @@
 """Splits HSAIL text into tokens, and steps through them."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Callable, Collection
-from typing import TypeVar
 
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.validate.context import IDENTIFIER
-
-_Item = TypeVar("_Item")
 
 _TOKEN = re.compile(
     rf"""\s*+(?:
@@ -91,14 +86,14 @@ class Tokens:
             raise self.unexpected(f"a name that begins with {' or '.join(sigils)}")
         return self.take()
 
-    def separated(self, item: Callable[[], _Item]) -> list[_Item]:
+    def separated[Item](self, item: Callable[[], Item]) -> list[Item]:
         """One or more items, with commas between."""
         items = [item()]
         while self.accept(","):
             items.append(item())
         return items
 
-    def enclosed(self, brackets: str, item: Callable[[], _Item]) -> list[_Item]:
+    def enclosed[Item](self, brackets: str, item: Callable[[], Item]) -> list[Item]:
         """Zero or more items, with commas between and a pair of brackets around."""
         self.expect(brackets[0])
         items = [] if self.current == brackets[1] else self.separated(item)

@@ -1,7 +1,5 @@
 """The rules for code blocks and argument blocks (PRM 4.3.5, 4.3.6, 4.7 and 10.2)."""
 
-from __future__ import annotations
-
 from hsapy.compiler.hsail.brig import model
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.model import CodeList, Entry, Executable, Instruction, Label, Operand, Symbol, Variable

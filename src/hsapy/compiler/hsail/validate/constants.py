@@ -1,7 +1,5 @@
 """The rules for constants (PRM 4.8, 7.1.7 and 7.1.8)."""
 
-from __future__ import annotations
-
 from hsapy.compiler.hsail.brig import names
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.model import Align, Constant, ConstantList, ImageConstant, Operand, SamplerConstant

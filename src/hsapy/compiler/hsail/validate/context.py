@@ -1,7 +1,5 @@
 """What the checks share: the module's header and extensions, and the symbols in scope."""
 
-from __future__ import annotations
-
 import re
 
 from hsapy.compiler.hsail.brig import model

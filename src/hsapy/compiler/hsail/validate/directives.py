@@ -1,7 +1,5 @@
 """The rules for annotations and control directives (PRM chapter 13)."""
 
-from __future__ import annotations
-
 from hsapy.compiler.hsail.brig import model
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.brig.types import TYPES

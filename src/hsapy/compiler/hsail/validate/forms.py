@@ -1,7 +1,5 @@
 """A form is one row of the instruction set: the modifiers that go together, and the operands that they ask for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 

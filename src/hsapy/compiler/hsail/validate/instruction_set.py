@@ -1,7 +1,5 @@
 """Every form of every instruction (PRM chapters 5 to 11), and those of AMD's extensions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Checks one instruction against its form."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """The rules for a module's header and its module-scope entries (PRM 4.3, 13.1 and chapter 14)."""
 
-from __future__ import annotations
-
 from hsapy.compiler.hsail.brig import model
 from hsapy.compiler.hsail.brig.container import check_version
 from hsapy.compiler.hsail.brig.errors import HsailError, blaming

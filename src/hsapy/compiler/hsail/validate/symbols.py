@@ -1,7 +1,5 @@
 """The rules for variables, formal arguments and redeclarations (PRM 4.3, 4.10 and 4.12)."""
 
-from __future__ import annotations
-
 from hsapy.compiler.hsail.brig.errors import HsailError, blaming
 from hsapy.compiler.hsail.brig.model import Executable, Symbol, Variable, constant_size
 from hsapy.compiler.hsail.validate.constants import check_constant, holds_images_or_samplers

@@ -10,7 +10,7 @@ class Loop(NamedTuple):
     """Its body is repeated until every lane has left."""
 
     blocks: frozenset[Block]
-    body: "Nest"
+    body: Nest
 
 
 Nest = list[Block | Loop]

@@ -125,7 +125,7 @@ def _other_factor(r: Rewriter, product: Value, known: Value) -> Value | None:
 
 def _paired(r: Rewriter, lows: tuple[Value, Value], highs: tuple[Value, Value]) -> tuple[Value, Value]:
     """The upper halves in the order that best suits the lower ones. For what commutes, either order is right."""
-    return max(highs, highs[::-1], key=lambda order: sum(map(_affinity, (r, r), lows, order)))
+    return max(highs, highs[::-1], key=lambda order: sum(map(_affinity, (r, r), lows, order, strict=True)))
 
 
 def _affinity(r: Rewriter, low: Value, high: Value) -> int:

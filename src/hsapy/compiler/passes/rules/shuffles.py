@@ -38,7 +38,7 @@ def moved_alike(r: Rewriter, value: Value) -> Value | None:
     if not masks or len(masks) >= _count_terms(value, _DEEPEST) or any(word is value for word, _ in masks):
         return None
     moved = (r.shl(word, count) if count >= 0 else r.lshr(word, -count) for word, count in masks)
-    return functools.reduce(r.or_, map(r.and_, moved, masks.values()))
+    return functools.reduce(r.or_, map(r.and_, moved, masks.values(), strict=True))
 
 
 def _count_terms(value: Value, depth: int) -> int:

@@ -24,7 +24,7 @@ class _Place:
     def size(self) -> int:
         return self.tiles[0].count * self.tiles[0].value_bytes
 
-    def absorb(self, other: "_Place") -> bool:
+    def absorb(self, other: _Place) -> bool:
         if other.size != self.size or self.rivals & other.members or other.rivals & self.members:
             return False
         self.tiles += other.tiles

@@ -35,7 +35,10 @@ def _variants(operation: Operation, bits: int, result_bits: int) -> Iterator[str
         yield _on_masks(name, operation)
         return
     widths = [1, bits, bits] if operation is ar.SELECT else [bits] * operation.arity
-    lines = [*map(load, operands, widths), instantiate(operation, Types(bits, result_bits, 0), operands, "%result")]
+    lines = [
+        *map(load, operands, widths, strict=False),
+        instantiate(operation, Types(bits, result_bits, 0), operands, "%result"),
+    ]
     yield routine(f"{name}.uniform", ("result", *words), "\n".join([*lines, store("%result", result_bits)]))
 
     long = operation in _LONG or (operation in _LONG_CONVERSIONS and 64 in (bits, result_bits))

@@ -21,14 +21,14 @@ from hsapy.compiler import pipeline
 from hsapy.compiler.amdgpu.disassemble import disassemble as disassemble_machine_code
 from hsapy.compiler.amdgpu.objects import bundles
 from hsapy.compiler.amdgpu.objects.code_object import CodeObjectError
-from hsapy.compiler.amdgpu.objects.lines import line_ranges
+from hsapy.compiler.amdgpu.objects.stacks import source_stack
 from hsapy.compiler.hsail.brig.errors import HsailError
 from hsapy.compiler.hsail.link.finalized import Options
 from hsapy.compiler.hsail.link.serialized import serialize
 from hsapy.compiler.hsail.link.single import finalize_file
 from hsapy.compiler.hsail.load import assemble, load_module
 from hsapy.compiler.hsail.text.disassembler import disassemble
-from hsapy.compiler.jobs import CompileError, Job
+from hsapy.compiler.jobs import CompileError, Job, Site
 from hsapy.control.code import amdgpu, formats, hsail
 from hsapy.control.code.model import Kernel
 from hsapy.control.errors import HsaError
@@ -71,7 +71,7 @@ def read_code_object(data):
     with contextlib.suppress(*REFUSALS):
         list(bundles.code_objects(data)[0].kernel_metadata)
     if b".debug_line" in data:
-        line_ranges(data)
+        source_stack(data, Site())
     _compile_kernels(amdgpu.read(data, ""))
 
 

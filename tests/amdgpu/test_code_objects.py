@@ -12,7 +12,7 @@ from elftools.elf.elffile import ELFFile
 from hsapy.compiler.amdgpu.disassemble import disassemble
 from hsapy.compiler.amdgpu.objects.bundles import code_objects, code_objects_for
 from hsapy.compiler.amdgpu.objects.code_object import CodeObject, CodeObjectError
-from hsapy.compiler.amdgpu.objects.lines import with_source_line
+from hsapy.compiler.amdgpu.objects.stacks import source_stack
 from hsapy.compiler.amdgpu.translate import translate
 from hsapy.compiler.jobs import CompileError, Source
 
@@ -137,5 +137,5 @@ def test_a_site_is_traced_to_its_source_line(version):
         }"""
     code, plain = compile_c(text, "-O2", f"-gdwarf-{version}"), compile_c(text, "-O2")
     (store,) = (site for site in translated(code, "fill").sites if "_store_" in site.text)
-    assert with_source_line(code, store)[2:] == ("folder/fill.c", 41, 18)
-    assert with_source_line(plain, store) == store
+    assert source_stack(code, store)[0][2:5] == ("folder/fill.c", 41, 18)
+    assert source_stack(plain, store) == [store]

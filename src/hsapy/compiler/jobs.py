@@ -57,6 +57,7 @@ class Site(NamedTuple):
     file: str = ""
     line: int = 0
     column: int = 0
+    calls: tuple[int, ...] = ()  # The addresses of the calls that lead here, latest first, as far as they are certain.
 
 
 class Register(NamedTuple):

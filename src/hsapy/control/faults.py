@@ -17,7 +17,8 @@ from .code.linking import find_kernel
 from .errors import require, tell_user
 from .kernels import load_errors
 from .memory.allocations import TABLE
-from .places import Locator, relation, site_fields, site_lines
+from .names import source_name
+from .places import Locator, relation, stack_fields, stack_lines
 
 _NEAR = 2**30  # An address further than this from every allocation is not said to belong to one.
 
@@ -46,7 +47,8 @@ _COPY_CAUSES = (Cause.COPY_FAULT, Cause.GPU_COPY)
 _TRAPS = {
     Trap.ABORT: "the kernel aborted, with code {0}",
     Trap.DEBUG: "debug trap, with code {0}",
-    Trap.PRIVATE_OVERFLOW: "offset {0} is outside the {packet.private_segment_size} bytes of private memory",
+    Trap.PRIVATE_OVERFLOW: "stack overflow or bad index: offset {0} is outside the "
+    "{packet.private_segment_size} bytes of private memory",
     Trap.ILLEGAL_INSTRUCTION: "illegal or unsupported instruction",
     Trap.BAD_JUMP: "jump to {0:#x}, where there is no code",
     Trap.EXCEPTION: "floating-point exception, with bits {0:#x}",
@@ -92,12 +94,12 @@ def describe(failure: Failure) -> dict[str, Any]:
     if failure.status == AmdStatus.ERROR_MEMORY_FAULT:
         lines += _neighbourhood(failure.address)
     if loaded:
-        lines.append(f"in kernel {loaded.kernel.name}")
+        lines.append(f"in kernel {source_name(loaded.kernel.name)}")
     if failure.cause in (Cause.TRAP, Cause.MEMORY_FAULT):
         place = Locator(failure).place()
-        report |= {"group": place.group, "work_item": place.work_item, "site": site_fields(place.site)}
+        report |= {"group": place.group, "work_item": place.work_item, "site": stack_fields(place.stack)}
         doubt = "" if place.exact else " or a later one of its wave"
-        lines += [f"by work-item {place.work_item}{doubt}, in work-group {place.group}", *site_lines(place.site)]
+        lines += [f"by work-item {place.work_item}{doubt}, in work-group {place.group}", *stack_lines(place.stack)]
     if failure.cause == Cause.HANG:
         return report | {"message": report["cause"]}
     is_copy = failure.cause in _COPY_CAUSES

@@ -12,7 +12,7 @@ from .calls import serves_concurrently
 from .client import Client
 from .errors import tell_user
 from .linux import AT_FDCWD, SYSCALLS
-from .places import Locator, site_lines
+from .places import Locator, stack_lines
 
 _CONDITIONS = {SignalCondition.EQ: "==", SignalCondition.NE: "!=", SignalCondition.LT: "<", SignalCondition.GTE: ">="}
 _STATES = {
@@ -65,7 +65,9 @@ def hsapy_report_timeout(client: Client, waiters: int, count: int) -> None:
 def hsapy_explain_overrun(client: Client, waiters: int, count: int, record: int) -> None:
     global verdict
     (failure,) = client.read_structs(Failure, record, 1)
-    headline = f"timeout: kernel {Locator(failure).kernel} has run for over {settings.dispatch_timeout():g} seconds"
+    headline = (
+        f"timeout: kernel {Locator(failure).source_name} has run for over {settings.dispatch_timeout():g} seconds"
+    )
     verdict = "\n  ".join([headline, *_describe(client.read_structs(Waiter, waiters, count))])
 
 
@@ -131,7 +133,7 @@ def _name(waiter: Waiter) -> str:
         return f"host thread {waiter.identity}"
     if waiter.kind == WaiterKind.COPY:
         return "an asynchronous copy"
-    what = "the barrier" if waiter.kind == WaiterKind.BARRIER else f"kernel {Locator(waiter.place).kernel}"
+    what = "the barrier" if waiter.kind == WaiterKind.BARRIER else f"kernel {Locator(waiter.place).source_name}"
     return f"{what} (packet {waiter.place.packet_id} of queue {waiter.identity})"
 
 
@@ -140,5 +142,5 @@ def _dispatch_lines(waiter: Waiter) -> list[str]:
     if waiter.kind != WaiterKind.PENDING:
         place = Locator(waiter.place).place()
         lines.append(f"  work-group {place.group}{f', one of {waiter.groups},' * (waiter.groups > 1)} last used memory")
-        lines += [f"  {line}" for line in site_lines(place.site)]
+        lines += [f"  {line}" for line in stack_lines(place.stack)]
     return lines

@@ -9,15 +9,17 @@ from ..compiler import service
 from ..compiler.jobs import Binary, CompileError, Site
 from .code.linking import find_kernel
 from .kernels import job_for, shape_of
+from .names import source_name
 
 Triple = tuple[int, ...]
+Stack = list[Site]  # An instruction, and then its callers. It is empty if nothing is known.
 
 
 class Place(NamedTuple):
     group: Triple
     work_item: Triple  # In the whole grid.
     exact: bool  # If not, the work-item may be a later one of the same wave.
-    site: Site | None
+    stack: Stack
 
 
 class Locator:
@@ -36,6 +38,10 @@ class Locator:
     def kernel(self) -> str | None:
         return self.loaded and self.loaded.kernel.name.removesuffix(".kd")
 
+    @property
+    def source_name(self) -> str | None:
+        return self.loaded and source_name(self.loaded.kernel.name)
+
     def binary(self) -> Binary | None:
         if self.loaded and not self._binary:
             job = job_for(self.loaded, bool(self.record.optimised), self.record.shape)
@@ -51,7 +57,7 @@ class Locator:
         binary = self.binary()
         later, column = divmod(lane or 0, binary.wave_lanes // binary.fused) if binary else (0, 0)
         work_item = self.work_item(record.item + column, later)
-        return Place(self.group(record.group + later), work_item, lane is not None, self.site(record.site))
+        return Place(self.group(record.group + later), work_item, lane is not None, self.stack(record.site))
 
     def group(self, number: int) -> Triple:
         return _coordinates(
@@ -66,15 +72,15 @@ class Locator:
             sizes = [min(size, grid - start) for size, grid, start in zip(sizes, self._grid, starts, strict=True)]
         return tuple(start + offset for start, offset in zip(starts, _coordinates(number, sizes), strict=True))
 
-    def site(self, index: int) -> Site | None:
+    def stack(self, index: int) -> Stack:
         binary = self.binary()
         if not self.loaded or not binary or index >= len(binary.sites):
-            return None
+            return []
         if self.loaded.kernel.source.language != "amdgpu":
-            return binary.sites[index]
-        from ..compiler.amdgpu.objects.lines import with_source_line
+            return [binary.sites[index]]
+        from ..compiler.amdgpu.objects.stacks import source_stack
 
-        return with_source_line(self.loaded.kernel.source.code, binary.sites[index])
+        return source_stack(self.loaded.kernel.source.code, binary.sites[index])
 
     def lanes_past_item(self) -> int | None:
         """After a fault in a whole-wave access, the lane whose bytes hold the address; None if that is unknown."""
@@ -99,17 +105,25 @@ def _coordinates(number: int, sizes: list[int]) -> Triple:
     return number % sizes[0], number // sizes[0] % sizes[1], number // sizes[0] // sizes[1]
 
 
-def site_lines(site: Site | None) -> list[str]:
-    if not site:
+def stack_lines(stack: Stack) -> list[str]:
+    if not stack:
         return []
-    lines = [f"at {site.file or 'line'}:{site.line}{f':{site.column}' * bool(site.column)}"] if site.line else []
+    site, *callers = stack
+    lines = [f"at {_position(site)}"] if site.line else []
     if site.text:
         lines.append(f"{site.address:#x}: {site.text}" if site.address else site.text)
-    return lines
+    return lines + [f"called from {_position(caller)}" for caller in callers]
 
 
-def site_fields(site: Site | None) -> dict[str, Any] | None:
-    return site and site._asdict()
+def _position(site: Site) -> str:
+    return f"{site.file or 'line'}:{site.line}{f':{site.column}' * bool(site.column)}"
+
+
+def stack_fields(stack: Stack) -> dict[str, Any] | None:
+    if not stack:
+        return None
+    own, *callers = ({"file": site.file, "line": site.line, "column": site.column} for site in stack)
+    return {"text": stack[0].text, "address": stack[0].address, **own, "callers": callers}
 
 
 def relation(address: int, start: int, size: int, what: str = "allocation") -> str:

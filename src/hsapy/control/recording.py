@@ -8,6 +8,7 @@ from ..abi.trace import COUNTS_BYTES, FILE_BYTES
 from ..compiler.jobs import Source
 from .client import Client, turn
 from .errors import tell_user
+from .names import source_name
 
 _STEM = os.path.join(settings.trace_folder(), f"{time.monotonic_ns()}-{os.getpid()}")
 _COUNTS_STRIDE = max(COUNTS_BYTES, os.sysconf("SC_PAGE_SIZE"))
@@ -47,7 +48,7 @@ def note_compilation(kernel_object: int, name: str, source: Source, tier: str, b
 
     entry = {
         "kernel_object": kernel_object,
-        "name": name.removesuffix(".kd"),
+        "name": source_name(name),
         "tier": tier,
         "began": began,
         "ended": time.monotonic_ns(),

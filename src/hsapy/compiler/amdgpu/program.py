@@ -29,6 +29,7 @@ class Program:
             if entry not in self.functions:
                 self.functions[entry] = Function(entry, code, self.generation, lanes, lambda: self._pointees)
                 work += self.functions[entry].calls()
+        self.call_counts = Counter(callee for function in self.functions.values() for callee in function.calls())
         self.copied = self._choose_copies()
 
     @cached_property
@@ -62,13 +63,12 @@ class Program:
         For that address to name one place, whatever calls such a function has one body too. So has recursion.
         """
         calls = {entry: list(function.calls()) for entry, function in self.functions.items()}
-        call_counts = Counter(callee for callees in calls.values() for callee in callees)
         sizes: dict[Entry, int] = {}  # Of the copied functions, with their callees.
         budget = COPY_BUDGET
         while ready := [entry for entry, callees in calls.items() if all(callee in sizes for callee in callees)]:
             for entry in sorted(ready, key=lambda entry: len(self.functions[entry].instructions)):
                 size = len(self.functions[entry].instructions) + sum(sizes[callee] for callee in calls.pop(entry))
-                added = size * max(call_counts[entry] - 1, 0)
+                added = size * max(self.call_counts[entry] - 1, 0)
                 if added <= budget:
                     budget -= added
                     sizes[entry] = size

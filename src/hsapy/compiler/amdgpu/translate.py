@@ -46,8 +46,9 @@ def translate(source: Source) -> Kernel:
 class _Body:
     """One copy of a function."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, calls: tuple[int, ...] = ()) -> None:
         self.function = function
+        self.calls = calls  # See `Site`.
         self.blocks: dict[tuple[int, int], Block] = {}  # By address and float mode.
         self.callees: dict[tuple[int, Entry], _Body] = {}  # The copies made for its calls, by return address.
         self.callers: dict[int, _Body] = {}  # By return address.
@@ -118,7 +119,7 @@ class _Translator:
                     self._show_registers()
                 w.instruction, w.address = instruction, address
                 text = self.printer.text(instruction) if instruction.encoding in _CAN_FAULT else instruction.opcode.name
-                w.locate(Site(text, address))
+                w.locate(Site(text, address, calls=body.calls))
                 if self.source.counted:
                     mark_instruction(w, w.lanes())
                 try:
@@ -178,7 +179,8 @@ class _Translator:
         cases = {}
         for address in jump.targets:
             entry = Entry(address, instruction.destination)
-            new = _Body(w.program.functions[entry])
+            is_only_caller = entry in w.program.copied or w.program.call_counts[entry] == 1
+            new = _Body(w.program.functions[entry], (w.address, *body.calls) if is_only_caller else ())
             if entry in w.program.copied:
                 callee = body.callees.setdefault((return_address, entry), new)
                 callee.callers[return_address] = body
@@ -234,5 +236,6 @@ class _Translator:
         if code == DEBUG_TRAP:  # With no debugger attached, the wave goes on.
             self._go_on(body, self.w.address + 4)
         else:
+            self.w.trap(Trap.ABORT, self.w.lanes(), [code])  # So that the report names a lane that is here.
             self.w.trap(Trap.ABORT, details=[code])
             self.w.end()

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ... import settings
+from ..names import source_name
 
 Report = dict[str, Any]
 
@@ -42,14 +43,18 @@ def read_suppressions() -> list[tuple[str, str, str]]:
 
 
 def _sites(report: Report) -> list[dict[str, Any]]:
-    return [site for site in (report["site"], (report["other"] or {}).get("site")) if site]
+    """Those of both sides, and their callers."""
+    sides = (report["site"], (report["other"] or {}).get("site"))
+    return [site for side in sides if side for site in (side, *side["callers"])]
 
 
 def is_suppressed(report: Report) -> bool:
     places = [f"{site['file']}:{site['line']}" for site in _sites(report)] or [""]
+    spelled = source_name(report["kernel"])
+    names = (report["kernel"], spelled, spelled.partition("(")[0])
     return any(
         fnmatchcase(report["kind"], kind)
-        and fnmatchcase(report["kernel"], kernel)
+        and any(fnmatchcase(name, kernel) for name in names)
         and any(fnmatchcase(place, pattern) or fnmatchcase(place, f"*/{pattern}") for place in places)
         for kind, kernel, pattern in read_suppressions()
     )

@@ -2,7 +2,7 @@
 
 from ...abi.checks import UNNUMBERED, Suspicion, Use
 from ...abi.records import Finding
-from ..places import Locator, site_fields, site_lines
+from ..places import Locator, stack_fields, stack_lines
 from .ledger import Report
 
 _KINDS = {
@@ -35,9 +35,9 @@ def describe(finding: Finding, surroundings: list[str]) -> Report:
     lines = [
         f"{kind}: {_headline(finding, use, space)}",
         *surroundings,
-        f"in kernel {locator.kernel}",
+        f"in kernel {locator.source_name}",
         f"by work-item {place.work_item}, in work-group {place.group}",
-        *site_lines(place.site),
+        *stack_lines(place.stack),
         *other_lines,
     ]
     return {
@@ -48,7 +48,7 @@ def describe(finding: Finding, surroundings: list[str]) -> Report:
         "kernel": locator.kernel or "",
         "group": place.group,
         "work_item": place.work_item,
-        "site": site_fields(place.site),
+        "site": stack_fields(place.stack),
         "other": other,
         "message": "\n  ".join(lines),
     }
@@ -69,7 +69,7 @@ def _headline(finding: Finding, use: str, space: str | None) -> str:
 def _other_side(finding: Finding, locator: Locator) -> tuple[Report | None, list[str]]:
     other: Report = {}
     if finding.suspicion in (Suspicion.GLOBAL_RACE, Suspicion.GROUP_RACE):
-        site = None if finding.other_site == UNNUMBERED else locator.site(-1 - finding.other_site)
+        stack = [] if finding.other_site == UNNUMBERED else locator.stack(-1 - finding.other_site)
         other["access"] = _USES[Use(finding.other_use)]
         if finding.other_is_unknown:
             party = "work-group" if finding.suspicion == Suspicion.GLOBAL_RACE else "wave"
@@ -81,10 +81,10 @@ def _other_side(finding: Finding, locator: Locator) -> tuple[Report | None, list
             other["work_item"] = locator.work_item(finding.other_party * finding.wave_lanes)
             words = f"and a {other['access']} by the wave from work-item {other['work_item']}, with no barrier between"
     elif finding.suspicion == Suspicion.BARRIER_MISMATCH:
-        site, other["work_item"] = locator.site(finding.other_site), locator.work_item(finding.other_party)
+        stack, other["work_item"] = locator.stack(finding.other_site), locator.work_item(finding.other_party)
         words = f"while work-item {other['work_item']} waits"
     elif finding.suspicion == Suspicion.UNWRITTEN_USED:
-        site, words = locator.site(finding.other_site), "and the value is used"
+        stack, words = locator.stack(finding.other_site), "and the value is used"
     else:
         return None, []
-    return other | {"site": site_fields(site)}, [words.replace("a atomic", "an atomic"), *site_lines(site)]
+    return other | {"site": stack_fields(stack)}, [words.replace("a atomic", "an atomic"), *stack_lines(stack)]

@@ -91,6 +91,7 @@ def test_a_file_as_an_editor_saves_it_reads_the_same():
         ("%x = atomic.32[private add] 0, 1", "not private"),
         ("%x = atomic.32[group nand] 0, 1", "atomic kind is wrong"),
         ("%x = launch.32[grid_size 3]", "no such field"),
+        ("observe 0:64, 0:64, 0", "observe is the compiler's own"),
         ("barrier @1", "site does not exist"),
         ("%x = phi.32[entry] 1", "phis come first"),
         ("branch %any, a, b\na:\njump b\nb:\n%x = phi.32[a] 1", "a block for each predecessor"),

@@ -65,8 +65,11 @@ def test_other_cpus_get_code(path, cpu):
 
 
 def test_the_files_use_every_operation_that_is_not_pure():
-    """The pure ones are checked against oracles, in test_arithmetic, and products in test_products."""
+    """The pure ones are checked against oracles, in test_arithmetic, and products in test_products.
+
+    No file may hold `observe`, which needs the core's state. The tests in tests/checks run it on both tiers.
+    """
     values = [value for path in IR_FILES for value in kernel_in(path).values()]
     used = {each.operation for value in values for each in (value, *value.args)}
     wanted = [operation for operation in OPERATIONS.values() if operation.kind not in ("pure", "tile")]
-    assert [operation for operation in wanted if operation not in used] == [op.PRODUCT, op.PART]
+    assert [operation for operation in wanted if operation not in used] == [op.PRODUCT, op.PART, op.OBSERVE]

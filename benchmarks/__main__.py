@@ -11,7 +11,7 @@ import sys
 import click
 
 USUAL = ("kernels", "matrix", "runtime", "finalizer", "tiers", "python_launch")
-ON_REQUEST = ("hip", "emulator", "nvidia", "scaling")  # These need a tool or hardware that few machines have.
+ON_REQUEST = ("hip", "emulator", "nvidia", "scaling", "growth", "soak")  # Long, or in need of rare tools.
 
 
 @click.command()

@@ -17,6 +17,7 @@ def prose(page):
 
 
 def commands(page):
-    """The lines of its shell blocks, and the steps of its workflows."""
+    """The lines of its shell blocks, the prompts of its transcripts, and the steps of its workflows."""
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [*filter(None, lines), *re.findall(r"- run: (.*)", "".join(blocks(page, "yaml")))]
+    prompts = re.findall(r"^\$ (.*)", "".join(blocks(page, "")), re.MULTILINE)
+    return [*filter(None, lines), *prompts, *re.findall(r"- run: (.*)", "".join(blocks(page, "yaml")))]

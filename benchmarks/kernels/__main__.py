@@ -1,8 +1,8 @@
 """Times each kernel on hsapy, from each language that it is written in, and on the peers. Checks every result.
 
-    python -m benchmarks.kernels [NAME]... [--json FILE]
+    python -m benchmarks.kernels [NAME]... [--json FILE] [--chart FILE]
 
-Needs PyOpenCL, Numba, clang with ROCm's device libraries, and Intel's CPU OpenCL or PoCL.
+Needs the `benchmark` extra, clang with ROCm's device libraries, and Intel's CPU OpenCL or PoCL.
 """
 
 import json
@@ -14,7 +14,7 @@ import click
 import numpy as np
 
 import hsapy
-from benchmarks.kernels import cases, held_out, numba_loops, opencl_peers, python
+from benchmarks.kernels import cases, chart, held_out, limits, numba_loops, opencl_peers, python
 from benchmarks.kernels.timing import one_round
 
 HERE = Path(__file__).parent
@@ -57,7 +57,8 @@ def measure(name, contenders):
         problem.output[...] = before
         if launch := prepare(name, problem):
             launch()
-            problem.check(problem.output)
+            if prepare is not limits.streaming:
+                problem.check(problem.output)
             launches[contender] = launch
     rounds = [{contender: one_round(launch) for contender, launch in launches.items()} for _ in range(ROUNDS)]
     return {contender: min(times[contender] for times in rounds) for contender in launches}
@@ -79,23 +80,30 @@ def summarise(title, results, peers):
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(CASES)))
 @click.option("--json", "record", type=click.File("w"), help="Also write the seconds here.")
-def main(names, record):
+@click.option("--chart", "picture", type=click.Path(dir_okay=False), help="Draw the ratios of gfx1100 code here.")
+def main(names, record, picture):
     os.environ.setdefault("HSAPY_TIER", "optimised")  # Where any of these ends up; this spares waiting for it.
     peers = opencl_peers.peers()
     if not peers:
         raise click.ClickException("neither Intel's CPU OpenCL nor PoCL is installed")
     contenders = dict(zip(OURS, (from_file("opencl", ".cl"), from_file("hsail", ".hsail"), from_python), strict=True))
-    contenders |= peers | {"Numba": from_numba, "memcpy": from_numpy}
-    print(f"{'ms':16}" + "".join(f"{contender:>9}" for contender in contenders) + "   times the faster OpenCL")
+    contenders |= peers | {"Numba": from_numba, "memcpy": from_numpy, "stream": limits.streaming}
+    names = names or list(CASES)
+    operations, rate = limits.vector_operations(names), limits.multiply_adds_a_second()
+    print(f"NumPy multiplies and adds {rate / 1e9:.0f} G times a second; `compute` is each kernel at that rate.")
+    columns = [*contenders, "compute"]
+    print(f"{'ms':16}" + "".join(f"{contender:>9}" for contender in columns) + "   times the faster OpenCL")
     results = {}
-    for name in names or CASES:
-        times = results[name] = measure(name, contenders)
-        cells = [f"{times[contender] * 1e3:9.3f}" if contender in times else " " * 9 for contender in contenders]
+    for name in names:
+        times = results[name] = measure(name, contenders) | {"compute": operations[name] / rate}
+        cells = [f"{times[contender] * 1e3:9.3f}" if contender in times else " " * 9 for contender in columns]
         print(f"{name:16}{''.join(cells)}  ", *(f"{ratio:5.2f}" for ratio in ratios(times, peers).values()), flush=True)
     summarise("All", results, peers)
     summarise("Written after tuning", {name: results[name] for name in results if name in held_out.CASES}, peers)
     if record:
         json.dump(results, record, indent=1)
+    if picture:
+        chart.draw({name: ratios(times, peers)["gfx1100"] for name, times in results.items()}, held_out.CASES, picture)
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ class Scene:
 
     def start(self, *command):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = ("env", "--default-signal=INT", *command)  # A shell's background jobs inherit it ignored.
         return subprocess.Popen(command, env=self.environment, text=True, start_new_session=True, **pipes)
 
     def finish(self, process, line=""):

@@ -2,13 +2,13 @@
 
 from hsapy.compiler import llvm
 from hsapy.compiler.cpu.host import Cpu
+from hsapy.compiler.cpu.optimised.accesses.memory import ZEROS
+from hsapy.compiler.cpu.optimised.accesses.splitting import split_accesses
 from hsapy.compiler.cpu.optimised.debug_info import SUBPROGRAM, with_locations
 from hsapy.compiler.cpu.optimised.entry import Entry
 from hsapy.compiler.cpu.optimised.hoping import may_hope
 from hsapy.compiler.cpu.optimised.machines import MACHINES
-from hsapy.compiler.cpu.optimised.memory import ZEROS
 from hsapy.compiler.cpu.optimised.origins import written_arguments
-from hsapy.compiler.cpu.optimised.splitting import split_accesses
 from hsapy.compiler.cpu.optimised.versions import fit, hopeful_entry
 from hsapy.compiler.cpu.optimised.width import choose_lanes, provisional_strides, widest
 from hsapy.compiler.ir import Kernel

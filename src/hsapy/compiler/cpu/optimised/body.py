@@ -3,24 +3,24 @@
 from hsapy.abi.launch import Service
 from hsapy.compiler.cpu.host import Cpu
 from hsapy.compiler.cpu.optimised import fields
-from hsapy.compiler.cpu.optimised.atomics import combine_atomic
-from hsapy.compiler.cpu.optimised.bundles import find_bundles
+from hsapy.compiler.cpu.optimised.accesses.atomics import combine_atomic
+from hsapy.compiler.cpu.optimised.accesses.bundles import find_bundles
+from hsapy.compiler.cpu.optimised.accesses.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.memory import Memory
+from hsapy.compiler.cpu.optimised.accesses.prefetch import Prefetcher
+from hsapy.compiler.cpu.optimised.accesses.walks import find_walks
+from hsapy.compiler.cpu.optimised.accesses.windows import Windows
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.cpu.optimised.debug_info import SITE_COMMENT
-from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form, Scope
 from hsapy.compiler.cpu.optimised.frames import Frames
 from hsapy.compiler.cpu.optimised.hoping import AGREED, GIVE_UP, Role, repeatable
 from hsapy.compiler.cpu.optimised.lanes import Lanes
-from hsapy.compiler.cpu.optimised.memory import Memory
 from hsapy.compiler.cpu.optimised.observations import Observations
 from hsapy.compiler.cpu.optimised.permutes import Permutes
-from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
 from hsapy.compiler.cpu.optimised.seldom import Seldom
 from hsapy.compiler.cpu.optimised.tiles import Tiles
 from hsapy.compiler.cpu.optimised.values import Values
-from hsapy.compiler.cpu.optimised.walks import find_walks
-from hsapy.compiler.cpu.optimised.windows import Windows
 from hsapy.compiler.ir import Block, Kernel, Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.operation import Types

@@ -2,8 +2,8 @@
 
 from hsapy.abi.launch import Outcome
 from hsapy.compiler.cpu.optimised import fields
+from hsapy.compiler.cpu.optimised.accesses.fallback import SCRATCH
 from hsapy.compiler.cpu.optimised.body import Body
-from hsapy.compiler.cpu.optimised.fallback import SCRATCH
 from hsapy.compiler.cpu.optimised.forms import Scope
 from hsapy.compiler.cpu.optimised.hoping import GIVE_UP
 from hsapy.compiler.ir import operations as op

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from hsapy.abi import checks as abi
 from hsapy.abi.checks import CheckState, Sight, Trait, Use
 from hsapy.compiler.cpu.fields import read
-from hsapy.compiler.cpu.optimised.addresses import find_index, scalar_part
-from hsapy.compiler.cpu.optimised.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.addresses import find_index, scalar_part
+from hsapy.compiler.cpu.optimised.accesses.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.gathers import ARRAY_BYTES
+from hsapy.compiler.cpu.optimised.accesses.records import Records
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
-from hsapy.compiler.cpu.optimised.gathers import ARRAY_BYTES
-from hsapy.compiler.cpu.optimised.records import Records
 from hsapy.compiler.cpu.optimised.shortcuts import Shortcut, read_field, sight_offset
 from hsapy.compiler.cpu.optimised.strides import Pattern
 from hsapy.compiler.ir import Value

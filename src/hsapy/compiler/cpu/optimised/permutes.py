@@ -6,9 +6,9 @@ Matrix products spread each element of a vector over many lanes, which a load do
 from collections import Counter
 from collections.abc import Sequence
 
-from hsapy.compiler.cpu.optimised import pieces
-from hsapy.compiler.cpu.optimised.pieces import Piece
-from hsapy.compiler.cpu.optimised.scattered import Fields
+from hsapy.compiler.cpu.optimised.accesses import pieces
+from hsapy.compiler.cpu.optimised.accesses.pieces import Piece
+from hsapy.compiler.cpu.optimised.accesses.scattered import Fields
 from hsapy.compiler.cpu.optimised.values import Values
 from hsapy.compiler.ir import Block, Value
 from hsapy.compiler.ir import operations as op

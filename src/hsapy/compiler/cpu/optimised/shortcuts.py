@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hsapy.abi import checks as abi
 from hsapy.abi.checks import Arena, CheckState, Sight, Trait, Use
 from hsapy.compiler.cpu.fields import Layout, locate
-from hsapy.compiler.cpu.optimised.gathers import ARRAY_BYTES
+from hsapy.compiler.cpu.optimised.accesses.gathers import ARRAY_BYTES
 from hsapy.compiler.ir.numbers import ones, signed
 from hsapy.compiler.section import Section, literal
 

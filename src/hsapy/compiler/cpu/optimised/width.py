@@ -6,10 +6,10 @@ mostly follows indices is quickest with one lane.
 
 import math
 
-from hsapy.compiler.cpu.optimised.addresses import follows_data
+from hsapy.compiler.cpu.optimised.accesses.addresses import follows_data
+from hsapy.compiler.cpu.optimised.accesses.walks import find_walks
 from hsapy.compiler.cpu.optimised.machines import Machine
 from hsapy.compiler.cpu.optimised.strides import Strides
-from hsapy.compiler.cpu.optimised.walks import find_walks
 from hsapy.compiler.ir import Access, Kernel, Value
 from hsapy.compiler.ir import arithmetic as ar
 from hsapy.compiler.ir import operations as op

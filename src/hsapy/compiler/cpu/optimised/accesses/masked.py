@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hsapy.compiler.cpu.optimised import pieces
-from hsapy.compiler.cpu.optimised.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses import pieces
+from hsapy.compiler.cpu.optimised.accesses.bundles import Bundle
 from hsapy.compiler.cpu.optimised.checks import Checks
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op

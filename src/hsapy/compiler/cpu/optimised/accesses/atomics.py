@@ -1,7 +1,7 @@
 """One locked instruction for a whole wave, where its lanes update one word and do not look at the old value."""
 
 from hsapy.compiler.cpu.lanewise import NATIVE_ATOMICS
-from hsapy.compiler.cpu.optimised.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.fallback import Fallback
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.section import Section

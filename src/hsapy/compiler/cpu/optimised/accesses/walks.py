@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hsapy.compiler.cpu.optimised.addresses import Indexed, find_index
+from hsapy.compiler.cpu.optimised.accesses.addresses import Indexed, find_index
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.ir import Block, Value
 from hsapy.compiler.ir import arithmetic as ar

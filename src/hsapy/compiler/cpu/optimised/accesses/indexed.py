@@ -2,9 +2,9 @@
 
 from hsapy.abi.launch import GROUP_LIMIT
 from hsapy.compiler.cpu.optimised import fields
-from hsapy.compiler.cpu.optimised.addresses import Indexed, find_index, follows_data, scalar_part
-from hsapy.compiler.cpu.optimised.bundles import Bundle
-from hsapy.compiler.cpu.optimised.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.addresses import Indexed, find_index, follows_data, scalar_part
+from hsapy.compiler.cpu.optimised.accesses.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses.fallback import Fallback
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.section import Section, literal

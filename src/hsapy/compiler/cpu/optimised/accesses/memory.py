@@ -3,20 +3,20 @@
 from collections.abc import Callable
 
 from hsapy.abi.launch import GROUP_LIMIT
-from hsapy.compiler.cpu.optimised import pieces
-from hsapy.compiler.cpu.optimised.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses import pieces
+from hsapy.compiler.cpu.optimised.accesses.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.indexed import IndexedLoads
+from hsapy.compiler.cpu.optimised.accesses.masked import MaskedRuns
+from hsapy.compiler.cpu.optimised.accesses.pieces import Piece
+from hsapy.compiler.cpu.optimised.accesses.prefetch import Prefetcher
+from hsapy.compiler.cpu.optimised.accesses.records import Records
+from hsapy.compiler.cpu.optimised.accesses.rims import find_rim, write_rim
+from hsapy.compiler.cpu.optimised.accesses.windows import Windows
 from hsapy.compiler.cpu.optimised.checks import Checks
-from hsapy.compiler.cpu.optimised.fallback import Fallback
 from hsapy.compiler.cpu.optimised.forms import Aspect, Form
 from hsapy.compiler.cpu.optimised.hoping import Role
-from hsapy.compiler.cpu.optimised.indexed import IndexedLoads
-from hsapy.compiler.cpu.optimised.masked import MaskedRuns
-from hsapy.compiler.cpu.optimised.pieces import Piece
-from hsapy.compiler.cpu.optimised.prefetch import Prefetcher
-from hsapy.compiler.cpu.optimised.records import Records
-from hsapy.compiler.cpu.optimised.rims import find_rim, write_rim
 from hsapy.compiler.cpu.optimised.strides import Pattern
-from hsapy.compiler.cpu.optimised.windows import Windows
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.section import Section

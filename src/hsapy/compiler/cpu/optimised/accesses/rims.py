@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from hsapy.compiler.cpu.optimised.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses.pieces import Piece
 from hsapy.compiler.cpu.optimised.checks import Checks
-from hsapy.compiler.cpu.optimised.pieces import Piece
 from hsapy.compiler.cpu.optimised.strides import Pattern, Strides
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.ir.numbers import ones

@@ -7,8 +7,9 @@ import itertools
 from typing import NamedTuple
 
 from hsapy.abi.launch import GROUP_LIMIT
-from hsapy.compiler.cpu.optimised import fields, pieces
-from hsapy.compiler.cpu.optimised.scattered import Fields, read_lanes, write_lanes
+from hsapy.compiler.cpu.optimised import fields
+from hsapy.compiler.cpu.optimised.accesses import pieces
+from hsapy.compiler.cpu.optimised.accesses.scattered import Fields, read_lanes, write_lanes
 from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.section import Section, literal
 

@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from hsapy.compiler.cpu.optimised.scattered import Fields
+from hsapy.compiler.cpu.optimised.accesses.scattered import Fields
 from hsapy.compiler.cpu.optimised.strides import Strides
 from hsapy.compiler.ir import Block, Space, Value
 from hsapy.compiler.ir import operations as op

@@ -3,11 +3,11 @@
 from typing import Protocol
 
 from hsapy.compiler.cpu.lanewise import Lanewise
-from hsapy.compiler.cpu.optimised.addresses import find_index, scalar_part
-from hsapy.compiler.cpu.optimised.bundles import MOST_FIELDS, Bundle
+from hsapy.compiler.cpu.optimised.accesses.addresses import find_index, scalar_part
+from hsapy.compiler.cpu.optimised.accesses.bundles import MOST_FIELDS, Bundle
+from hsapy.compiler.cpu.optimised.accesses.gathers import ARRAY_BYTES, Gather
+from hsapy.compiler.cpu.optimised.accesses.notes import Notes
 from hsapy.compiler.cpu.optimised.checks import Checks
-from hsapy.compiler.cpu.optimised.gathers import ARRAY_BYTES, Gather
-from hsapy.compiler.cpu.optimised.notes import Notes
 from hsapy.compiler.ir import Value
 from hsapy.compiler.ir import operations as op
 from hsapy.compiler.section import Section

@@ -8,13 +8,13 @@ import itertools
 from typing import NamedTuple
 
 from hsapy.compiler.cpu.optimised import fields
-from hsapy.compiler.cpu.optimised.addresses import scalar_part
-from hsapy.compiler.cpu.optimised.bundles import Bundle
-from hsapy.compiler.cpu.optimised.fallback import Fallback
-from hsapy.compiler.cpu.optimised.gathers import BATCH, Gather
-from hsapy.compiler.cpu.optimised.pieces import PAGE
-from hsapy.compiler.cpu.optimised.scattered import Fields, read_lanes
-from hsapy.compiler.cpu.optimised.walks import Walk
+from hsapy.compiler.cpu.optimised.accesses.addresses import scalar_part
+from hsapy.compiler.cpu.optimised.accesses.bundles import Bundle
+from hsapy.compiler.cpu.optimised.accesses.fallback import Fallback
+from hsapy.compiler.cpu.optimised.accesses.gathers import BATCH, Gather
+from hsapy.compiler.cpu.optimised.accesses.pieces import PAGE
+from hsapy.compiler.cpu.optimised.accesses.scattered import Fields, read_lanes
+from hsapy.compiler.cpu.optimised.accesses.walks import Walk
 from hsapy.compiler.ir import Block, Value
 from hsapy.compiler.ir.numbers import ones
 from hsapy.compiler.section import Section

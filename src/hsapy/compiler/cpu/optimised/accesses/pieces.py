@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hsapy.compiler.cpu.optimised.scattered import Fields, read_lanes, write_lanes
+from hsapy.compiler.cpu.optimised.accesses.scattered import Fields, read_lanes, write_lanes
 from hsapy.compiler.section import Section
 
 PAGE = 4096  # The smallest.

@@ -1,0 +1,1 @@
+"""Loads, stores and atomics. `memory` chooses among the ways to do each."""

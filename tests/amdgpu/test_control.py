@@ -231,3 +231,17 @@ def test_groups_meet_at_a_global_barrier(tier):
 def test_a_funnel_shift_takes_its_count_from_either_half(engine):
     text = "v_mov_b32 v60, 0x80004; v_mov_b32 v61, 0x1200; .long 0xD6162064, 0x04F27A80"  # op_sel:[0,0,1,0]
     assert set(results(engine, text)) == {0x12}  # v_alignbit_b32 v100, 0, v61, v60.h, which LLVM 19 cannot spell.
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    ("machine", "scope"), [(CDNA2, "glc"), (CDNA3, "sc0"), (CDNA3, "sc1"), (CDNA3, "sc0 sc1")], ids=str
+)
+def test_a_load_with_a_scope_sees_a_later_groups_store(tier, machine, scope):
+    body = f"""s_load_dwordx2 s[0:1], s[0:1], 0; v_mov_b32 v0, 0; v_mov_b32 v1, 7; s_cmp_eq_u32 s2, 0; s_cbranch_scc1 1f
+        global_store_dword v0, v1, s[0:1] {scope}; s_endpgm
+        1: global_load_dword v2, v0, s[0:1] {scope}; v_cmp_eq_u32 vcc, 0, v2; s_cbranch_vccnz 1b
+        global_store_dword v0, v2, s[0:1] offset:4"""
+    words, code = np.zeros(2, "u4"), assemble(kernel_text("k", body.replace(";", "\n"), *machine), *machine)
+    launch(tier, code, "k", words, grid=2, group=1)
+    assert words.tolist() == [7, 7]

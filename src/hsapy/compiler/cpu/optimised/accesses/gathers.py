@@ -4,6 +4,7 @@ Unlike `lanewise`, they take narrow indices and several fields, and notice when 
 """
 
 import itertools
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hsapy.abi.launch import GROUP_LIMIT
@@ -29,13 +30,17 @@ class Gather(NamedTuple):
     scale: int
     lanes: int
 
+    @property
+    def _may_be_run(self) -> bool:
+        return self.fields.number == 1 and self.scale != 0 and self.fields.size % self.scale == 0
+
     def define(self, name: str, convention: str, attributes: str) -> str:
         code = Section(itertools.count(), None)
         code.branch(code.let("icmp eq i64 %mask, 0"), "%done", "%start")
         code.label("%start")
         if not self.in_group:
             fields.note_gathering(code, self.low_addresses(code), self.lanes)
-        if self.fields.number == 1 and self.scale and self.fields.size % self.scale == 0:
+        if self._may_be_run:
             self._try_neighbours(code)
         if self.lanes >= BATCH:
             self._try_batches(code)
@@ -157,10 +162,45 @@ class Gather(NamedTuple):
             code.branch(code.let(f"icmp ule i32 {highest}, {room}"), "%batches", "%walk")
         else:
             code.do("br label %batches")
-        code.lines += ["batches:", "br label %batch", "batch:", "%first = phi i64 [0, %batches], [%next, %batch]"]
-        self._move_batch(code)
-        code.do(f"%next = add i64 %first, {BATCH}")
-        code.branch(code.let(f"icmp eq i64 %next, {self.lanes}"), "%done", "%batch")
+        code.label("%batches")
+        if self._may_be_run and self.lanes > BATCH:
+            self._try_runs(code)
+        self._each_batch(code, self._move_batch)
+
+    def _each_batch(self, code: Section, move: Callable[[Section, str], None]) -> None:
+        start, loop, following = code.name(), code.name(), code.name()
+        for label in (start, loop):
+            code.do(f"br label {label}")
+            code.label(label)
+        first = code.let(f"phi i64 [0, {start}], [{following}, {loop}]")
+        move(code, first)
+        code.do(f"{following} = add i64 {first}, {BATCH}")
+        code.branch(code.let(f"icmp eq i64 {following}, {self.lanes}"), "%done", loop)
+
+    def _try_runs(self, code: Section) -> None:
+        """Each batch may be neighbours, as in the rows of a tile. Two lanes tell most other cases apart cheaply."""
+        bits, lanes, step = self.index_bits, self.lanes, self.fields.size // self.scale
+        distance = code.let(f"sub i{bits} {self.lane_index(code, str(BATCH - 1))}, {self.lane_index(code, '0')}")
+        code.branch(code.let(f"icmp eq i{bits} {distance}, {(BATCH - 1) * step}"), "%compare_runs", "%scattered")
+        code.label("%compare_runs")
+        kind = f"<{lanes} x i{bits}>"
+        indices = code.load(kind, "%scratch")
+        firsts = code.shuffle(kind, indices, [lane - lane % BATCH for lane in range(lanes)])
+        expected = code.let(f"add {kind} {firsts}, {literal(bits, [lane % BATCH * step for lane in range(lanes)])}")
+        # The top bit of an index changes where it wraps around.
+        turned = code.let(f"lshr {kind} {code.let(f'xor {kind} {firsts}, {indices}')}, splat (i{bits} {bits - 1})")
+        wrong = code.let(f"or {kind} {turned}, {code.let(f'xor {kind} {expected}, {indices}')}")
+        any_wrong = code.let(f"call i{bits} @llvm.vector.reduce.or({kind} {wrong})")
+        code.branch(code.let(f"icmp eq i{bits} {any_wrong}, 0"), "%runs", "%scattered")
+        code.label("%runs")
+        self._each_batch(code, self._move_run)
+        code.label("%scattered")
+
+    def _move_run(self, code: Section, first: str) -> None:
+        kind, array = f"<{BATCH} x i{self.fields.bits}>", self._element(code, first, 0)
+        pointer = self.pointer(code, self.address(code, self.lane_index(code, first)))
+        source, target = (array, pointer) if self.stores else (pointer, array)
+        code.store(kind, code.load(kind, source), target)
 
     def fill_idle_lanes(self, code: Section) -> None:
         kind, booleans = f"<{self.lanes} x i{self.index_bits}>", f"<{self.lanes} x i1>"
@@ -174,14 +214,14 @@ class Gather(NamedTuple):
         lanes = [code.let(f"add i64 {first}, {lane}") for lane in range(BATCH)]
         return [self.pointer(code, self.address(code, self.lane_index(code, lane))) for lane in lanes]
 
-    def _move_batch(self, code: Section) -> None:
+    def _move_batch(self, code: Section, first: str) -> None:
         if self.as_records or (self.stores and not self.fields.transposes(BATCH)):
             for lane in range(BATCH):
-                self._move_lane(code, code.let(f"add i64 %first, {lane}"), checked=False)
+                self._move_lane(code, code.let(f"add i64 {first}, {lane}"), checked=False)
             return
-        pointers = self.batch_pointers(code)
+        pointers = self.batch_pointers(code, first)
         kind = f"<{BATCH} x i{self.fields.bits}>"
-        arrays = [self._element(code, "%first", field) for field in range(self.fields.number)]
+        arrays = [self._element(code, first, field) for field in range(self.fields.number)]
         if self.stores:
             write_lanes(code, pointers, self.fields, [code.load(kind, array) for array in arrays])
         else:

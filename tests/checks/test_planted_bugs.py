@@ -80,4 +80,5 @@ def test_a_hip_kernel_that_waits_for_nobody_is_a_deadlock(hip_program):
 def test_random_offsets_and_masks_have_just_the_findings_that_they_should(tier):
     result = command("run", sys.executable, PROGRAMS / "random_accesses.py", HSAPY_TIER=tier, HSAPY_THREADS="2")
     kinds = ["nothing race race+uninitialised uninitialised", "nothing race", "nothing uninitialised"]
+    kinds += [kinds[0], "nothing race", "nothing race"]
     assert result.stdout.splitlines() == kinds, result.stderr

@@ -60,6 +60,24 @@ for array in np.full((40, 1024), -1):
     with pytest.raises(hsapy.CheckError):
         racy(array, grid=2, group=1)
 """
+REPEATED = """
+import numpy as np, hsapy
+
+hsapy.enable_checks()
+saxpy, room = hsapy.load("benchmarks/kernels/hsail/saxpy.hsail")["saxpy"], np.zeros((2, 1024), "f4")
+for launch in (saxpy, lambda *given, **sizes: hsapy.agent().queue().launch(saxpy, *given, **sizes).wait()):
+    for length in (256, 256, 200, 256, 100):
+        try:
+            launch(np.float32(2), room[0, :256], room[1, :length], np.int32(256), grid=256, group=256)
+        except hsapy.CheckError as error:
+            print(length, *{f"array of {4 * length} bytes" in each["message"] for each in error.findings})
+"""
+
+
+def test_each_repeated_launch_has_the_bounds_of_its_own_arrays(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    result = command("run", sys.executable, "-c", REPEATED)
+    assert result.stdout == "200 True\n100 True\n" * 2, result.stderr
 
 
 @pytest.mark.parametrize("tier", ["quick", "optimised"])

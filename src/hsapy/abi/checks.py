@@ -25,6 +25,8 @@ NUMBER_SHIFT = 3
 PARTY_SHIFT = 14
 OWNER_MASK = -(2**PARTY_SHIFT) | SEVERAL
 INTERVAL_SHIFT = PARTY_SHIFT + 5
+PARTIES = 2 ** (32 - PARTY_SHIFT)
+MOST_PARTIES = PARTIES // 2 - 1  # Of one dispatch. Groups that are this far apart count as one.
 UNNUMBERED = 2 ** (PARTY_SHIFT - NUMBER_SHIFT) - 1  # The site of any other number n is `Binary.sites[-1 - n]`.
 
 SPAN = 2**42  # Global addresses are taken modulo this.

@@ -28,6 +28,7 @@ class LoadedCode(Struct, c="hsapy_loaded_code_t"):
     kernarg_bytes: u64
     checks: u64  # A `checks.Mode`.
     written_arguments: u64
+    names_parties: u64
     register_bytes: u64
 
 

@@ -5,15 +5,15 @@ import json
 import os
 import struct
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-from numpy.lib.array_utils import byte_bounds
+from typing import TYPE_CHECKING
 
 from hsapy import settings
 from hsapy.abi.hsa.packets import KernelDispatchPacket
 from hsapy.api import library
 from hsapy.api.errors import CheckError
+
+if TYPE_CHECKING:
+    from hsapy.api.native import Lender
 
 _REPORT_BYTES = 2**18
 
@@ -28,20 +28,20 @@ def enable_checks(*, seed: int | None = None, suppressions: str | os.PathLike[st
 class Loan:
     """An attachment that tells the checks where a launch's arrays end."""
 
-    def __init__(self, packet: bytes, arrays: Sequence[np.ndarray[Any, Any]]) -> None:
+    def __init__(self, lender: Lender, packet: bytes, arguments: Sequence[object]) -> None:
         (self._kernel,) = struct.unpack_from("<Q", packet, KernelDispatchPacket.fields["kernel_object"].offset)
-        self.array = np.array([byte_bounds(array) for array in arrays], "u8")
-        self._loan = library.private("hsapy_lend_arrays")(self._kernel, self.array.ctypes.data, len(arrays))
-        if not self._loan:
-            raise MemoryError
+        self._lender, self._loan = lender, lender.lend(self._kernel, arguments)
 
     def finish(self) -> BaseException | None:
-        if not library.private("hsapy_end_loan")(self._loan):
-            return None
-        text = ctypes.create_string_buffer(_REPORT_BYTES)
-        _request("hsapy_take_findings", self._kernel, ctypes.addressof(text), _REPORT_BYTES)
-        findings = json.loads(text.value)
-        return CheckError(findings) if findings else None
+        failure: CheckError | None = self._lender.end(self._kernel, self._loan)
+        return failure
+
+
+def take_findings(kernel_object: int) -> CheckError | None:
+    text = ctypes.create_string_buffer(_REPORT_BYTES)
+    _request("hsapy_take_findings", kernel_object, ctypes.addressof(text), _REPORT_BYTES)
+    findings = json.loads(text.value)
+    return CheckError(findings) if findings else None
 
 
 def _request(name: str, *arguments: int) -> None:

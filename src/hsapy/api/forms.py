@@ -1,5 +1,6 @@
 """What Python kernels and loaded kernels share: the shape of a launch, and calls that wait."""
 
+import functools
 import math
 import operator
 import struct
@@ -105,9 +106,7 @@ def same(values: Sequence[object], arguments: Sequence[object]) -> bool:
 
 
 class Attachment(Protocol):
-    """Memory through which one launch reaches the host."""
-
-    array: np.ndarray[Any, Any]
+    """What the host keeps up for one launch."""
 
     def finish(self) -> BaseException | None:
         """Called once the kernel has stopped. Gives the host's own failure, if it had one."""
@@ -126,8 +125,15 @@ class Prepared(NamedTuple):
             return self
         from hsapy.api.checks import Loan
 
-        arrays = [each for each in self.lent if isinstance(each, np.ndarray)]
-        return self._replace(attachments=(Loan(self.packed, arrays), *self.attachments), form=None)
+        return self._replace(attachments=(Loan(_lender(), self.packed, self.lent), *self.attachments))
+
+
+@functools.cache
+def _lender() -> native.Lender:
+    from hsapy.api.checks import take_findings
+
+    functions = library.address_of("hsapy_lend_arrays"), library.address_of("hsapy_end_loan")
+    return native.Lender(functions, np.ndarray, take_findings)
 
 
 def finish(attachments: Sequence[Attachment]) -> BaseException | None:
@@ -148,7 +154,9 @@ class Launchable(native.Launcher):
     ) -> Prepared:
         """As `prepare`, but by a recent form where one matches. `context` is whatever decided the agent."""
         if not options and (repeated := self._repeat(arguments, grid, group, context)):
-            return Prepared(self.name, repeated[1], (repeated[0], arguments))
+            form, packed = repeated
+            prepared = Prepared(self.name, packed, (form, arguments), lent=arguments if form.lends else ())
+            return prepared if form.lender is None else prepared.with_checks()
         prepared = self.prepare(agent, arguments, grid, group, **options).with_checks()
         if prepared.form is not None:
             self._recent = [prepared.form.within(context), *filter(native.Form.holds, self._recent)][:_RECENT_FORMS]
@@ -180,7 +188,8 @@ def make_form(
             slot.reach = gpu.reach
         elif slot.type is gpu.DeviceView:
             raise TypeError(f"the agent {agent.name} cannot reach an array in a GPU's memory")
-    return native.Form(slots, captured, [native.Watch(*each) for each in (session, *watches)], template, agent.channels)
+    watched, lender = [native.Watch(*each) for each in (session, *watches)], _lender() if settings.checking() else None
+    return native.Form(slots, captured, watched, template, agent.channels, lender)
 
 
 class _ChannelRing(Ring):

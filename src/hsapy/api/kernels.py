@@ -188,7 +188,7 @@ def _attach(special: _Specialised) -> tuple[list[forms.Attachment], list[Any]]:
     from hsapy.api.printing import Printer
     from hsapy.api.services import Service
 
-    attachments: list[forms.Attachment] = []
+    attachments: list[Any] = []
     hidden = []
     for each in special.captures.arguments():
         if isinstance(each, Service):

@@ -36,8 +36,6 @@ _PRIVATE = {  # The result, and then the parameters.
     "hsapy_queue_keep_report": (ctypes.c_uint32, ctypes.c_void_p),
     "hsapy_request": (ctypes.c_uint32, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_uint32),
     "hsapy_look_for_deadlock": (ctypes.c_uint32,),
-    "hsapy_lend_arrays": (ctypes.c_void_p, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64),
-    "hsapy_end_loan": (ctypes.c_uint32, ctypes.c_void_p),
     "hsapy_queue_report": (ctypes.c_char_p, ctypes.c_void_p),
 }
 

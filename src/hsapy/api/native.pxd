@@ -1,4 +1,4 @@
-from native_types cimport ArrayFields, Launch, SignalWait, Wait
+from native_types cimport ArrayFields, EndLoan, Launch, Lend, SignalWait, Wait
 
 cdef class Slot:
     cdef int kind, offset, size, dimensions
@@ -24,6 +24,14 @@ cdef class Port:
     cdef Launch launch
     cdef SignalWait signal_wait
 
+cdef class Lender:
+    cdef Lend begin_loan
+    cdef EndLoan end_loan
+    cdef object array_type, findings
+    cpdef size_t lend(self, unsigned long long kernel_object, object arguments) except 0
+    cpdef object end(self, unsigned long long kernel_object, size_t loan)
+    cdef object run(self, Channel channel, char *packet, tuple lent)
+
 cdef class Watch:
     cdef object holder, name, value
     cdef bint is_key
@@ -33,6 +41,8 @@ cdef class Form:
     cdef list slots, watches, channels
     cdef tuple captured
     cdef dict templates
+    cdef readonly Lender lender
+    cdef readonly bint lends
     cdef object template, context, last_grid, last_group, last_template
     cdef bytes template_for(self, object grid, object group)
     cpdef bint holds(self) except -1

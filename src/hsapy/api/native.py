@@ -11,7 +11,10 @@ from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.string import memcpy
 from cython.cimports.native_types import (
     ArrayFields,
+    Bounds,
+    EndLoan,
     Launch,
+    Lend,
     PyDict_GetItem,
     PyLong_AsLongLongAndOverflow,
     PyObject_CallNoArgs,
@@ -36,6 +39,7 @@ SINGLE = cython.declare(cython.int, 4)  # A float, rounded to 32 bits.
 KINDS = {"view": VIEW, "pointer": POINTER, "bits": BITS, "integer": INTEGER, "single": SINGLE}
 
 PACKET_BYTES = cython.declare(cython.int, 64)
+KERNEL_WORD = cython.declare(cython.int, 4)
 KERNARG_WORD = cython.declare(cython.int, 5)
 SIGNAL_WORD = cython.declare(cython.int, 7)
 LESS_THAN = cython.declare(cython.int, SignalCondition.LT)
@@ -165,6 +169,43 @@ class Port:
         return bool(value < 1)
 
 
+class Lender:
+    """Tells the checks where a launch's arrays end. `findings(kernel_object)` gives what they have to raise."""
+
+    def __init__(self, functions: tuple[int, int], array_type: type, findings: Any) -> None:
+        self.begin_loan = cython.cast(Lend, cython.cast(cython.size_t, functions[0]))
+        self.end_loan = cython.cast(EndLoan, cython.cast(cython.size_t, functions[1]))
+        self.array_type, self.findings = array_type, findings
+
+    def lend(self, kernel_object: Any, arguments: Any) -> Any:
+        """The arrays among them are contiguous."""
+        bounds, count = cython.declare(Bounds), cython.declare(cython.size_t, 0)
+        start = cython.declare(cython.size_t)
+        for argument in arguments:
+            if isinstance(argument, self.array_type):
+                fields = cython.cast(cython.p_char, cython.cast(cython.p_void, argument)) + OBJECT_HEAD
+                start = cython.cast(cython.size_t, cython.cast(cython.pointer[ArrayFields], fields).data)
+                bounds.words[2 * count] = start
+                bounds.words[2 * count + 1] = start + cython.cast(cython.size_t, argument.nbytes)  # type: ignore[attr-defined]
+                count += 1
+        loan = cython.declare(cython.size_t, self.begin_loan(kernel_object, bounds.words, count))
+        if not loan:
+            raise MemoryError
+        return loan
+
+    def end(self, kernel_object: Any, loan: Any) -> Any:
+        return self.findings(kernel_object) if self.end_loan(loan) else None
+
+    def run(self, channel: Channel, packet: Any, lent: tuple[Any, ...]) -> None:
+        kernel_object = cython.declare(cython.ulonglong, cython.cast(cython.p_ulonglong, packet)[KERNEL_WORD])
+        loan = cython.declare(cython.size_t, self.lend(kernel_object, lent))
+        try:
+            channel.run(packet)
+        finally:
+            if failure := self.end(kernel_object, loan):
+                raise failure from None
+
+
 class Watch:
     """A key of a dictionary or an attribute of anything else, and what it must still be."""
 
@@ -184,23 +225,32 @@ class Form:
     """One way to launch: a kernel's code on an agent, for arguments that match the slots.
 
     It holds while its watches do. `template(grid, group)` gives the
-    packet and the hidden arguments. `captured` go in the slots after the arguments.
+    packet and the hidden arguments. `captured` go in the slots after the arguments. There is a `lender` if kernels are
+    checked; it needs the arguments only if the kernel gets bare pointers.
     """
 
     def __init__(
-        self, slots: list[Slot], captured: tuple[Any, ...], watches: list[Watch], template: Any, channels: list[Channel]
+        self,
+        slots: list[Slot],
+        captured: tuple[Any, ...],
+        watches: list[Watch],
+        template: Any,
+        channels: list[Channel],
+        lender: Any,
     ) -> None:
         self.slots, self.captured, self.watches = slots, captured, watches
-        self.template, self.channels = template, channels
+        self.template, self.channels, self.lender = template, channels, lender
+        self.lends = POINTER in [cython.cast(Slot, slot).kind for slot in slots]
         self.context: object = None
         self.last_grid = self.last_group = self.last_template = MISSING
         self.templates: dict[Any, bytes] = {}
 
     def within(self, context: object) -> Form:
         """A copy, for the calls whose agent was decided by `context`."""
-        form = cython.declare(Form, Form(self.slots, self.captured, self.watches, self.template, self.channels))
+        form = cython.declare(Form)
+        form = Form(self.slots, self.captured, self.watches, self.template, self.channels, self.lender)
         form.context = context
-        return form  # type: ignore[no-any-return]
+        return form
 
     def holds(self) -> bool:
         watch = cython.declare(Watch)
@@ -282,7 +332,10 @@ class Launcher:
             if form is not None:
                 for channel in form.channels:
                     if channel.take():
-                        channel.run(room.bytes)
+                        if form.lender is None:
+                            channel.run(room.bytes)
+                        else:
+                            form.lender.run(channel, room.bytes, arguments if form.lends else ())
                         return
         self._call(arguments, context, **options)
 

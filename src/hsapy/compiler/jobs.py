@@ -96,6 +96,7 @@ class Binary(NamedTuple):
     written_arguments: int = 0  # See `cpu.optimised.origins`.
     registers: tuple[Register, ...] = ()
     fused: int = 1  # So many neighbouring groups may share a wave, with one row from each.
+    names_parties: bool = False  # See `cpu.optimised.parties`.
 
     @property
     def register_bytes(self) -> int:

@@ -129,6 +129,7 @@ def _install(client: Client, loaded: LoadedKernel, binary: Binary, patience: int
         kernarg_bytes=loaded.kernel.kernarg_bytes,
         checks=_check_mode(loaded) if settings.checking() else 0,
         written_arguments=binary.written_arguments,
+        names_parties=binary.names_parties,
         register_bytes=binary.register_bytes,
     )
     client.write(result, bytes(code))

@@ -24,9 +24,14 @@ SPINS_BEFORE_YIELDING: Final = 200
 
 
 @inline
+def lock_of(place: u64) -> Array[u64]:
+    return address(shadows.page_locks[place // TAG_PAGE % PAGE_LOCKS * LOCK_SPACING])
+
+
+@inline
 def lock_page(group: CheckedGroup, place: u64) -> None:
     """A fault or an interruption may come at any time, so the lock is noted first, and names its owner."""
-    lock = address(shadows.page_locks[place // TAG_PAGE % PAGE_LOCKS * LOCK_SPACING])
+    lock = lock_of(place)
     group.state.page_lock = word(lock)
     turns = 0
     while atomic_cas(lock, 0, word(group)):

@@ -2,15 +2,13 @@
 
 from typing import Annotated, Final
 
-from ...abi.checks import LOCK_SPACING, PAGE_LOCKS, PARTY_SHIFT, POISON, SPAN
+from ...abi.checks import LOCK_SPACING, PAGE_LOCKS, PARTIES, POISON, SPAN
 from ..c import MADV_DONTNEED, MADV_HUGEPAGE, Array, Struct, array_at, blank, madvise, memchr, memset, raw, sizeof, u8
 from ..c import u32, u64, word
 from ..memory import PAGE, core_map, round_up
 
 
 TAG_SPANS: Final = 5  # One for the tags of words, and four for those of bytes.
-PARTIES: Final = 2 ** (32 - PARTY_SHIFT)
-MOST_PARTIES: Final = PARTIES // 2 - 1  # Of one dispatch. Groups that are this far apart count as one.
 
 
 class Shadows(Struct):

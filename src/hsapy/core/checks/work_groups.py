@@ -1,6 +1,9 @@
-"""Runs checked code a work-group at a time, each with its own state and its own order of waves."""
+"""Runs checked code a work-group at a time, each with its own state and its own order of waves.
 
-from ...abi.checks import INTERVAL_SHIFT, PARTY_SHIFT, SPAN, Mode, Sight
+Optimised code whose groups have no state but their party sets that itself, and runs many groups at once.
+"""
+
+from ...abi.checks import INTERVAL_SHIFT, MOST_PARTIES, PARTY_SHIFT, SPAN, Mode, Sight
 from ...abi.hsa.packets import KernelDispatchPacket
 from ...abi.launch import GROUP_LIMIT, Launch, Outcome
 from ..c import NULL, at, call, memset, raw, sizeof, u32, u64, word
@@ -8,7 +11,7 @@ from ..memory import core_map
 from ..tasks import Task
 from .accesses import observe_lanes
 from .reports import scramble
-from .shadows import MOST_PARTIES, open_window, shadows
+from .shadows import open_window, shadows
 from .state import CheckedDispatch, CheckedGroup, View
 from .suspicions import HALF_WAY, next_interval
 
@@ -63,25 +66,28 @@ def prepare_checks(task: Task) -> bool:
 
 
 def run_checked_groups(launch: Launch, task: Task) -> u32:
+    if task.code.names_parties:
+        begin_checked_group(launch, task, 0)
+        return call(task.code.entry, word(launch), word(task.slice))
     end = task.slice.end
     outcome: u32 = Outcome.FINISHED
     while task.slice.next < end and outcome == Outcome.FINISHED:
         if not task.slice.resuming:
-            begin_checked_group(launch, task)
+            begin_checked_group(launch, task, task.slice.next)
         task.slice.end = task.slice.next + 1
         outcome = call(task.code.entry, word(launch), word(task.slice))
         task.slice.end = end
     return outcome
 
 
-def begin_checked_group(launch: Launch, task: Task) -> None:
+def begin_checked_group(launch: Launch, task: Task, number: u64) -> None:
     group = at(CheckedGroup, task.checks)
     next_interval(group)
     group.state.first_interval = group.interval
-    group.state.global_arena.party = (group.dispatch.first_party + task.slice.next % MOST_PARTIES) << PARTY_SHIFT
+    group.state.global_arena.party = (group.dispatch.first_party + number % MOST_PARTIES) << PARTY_SHIFT
     group.state.latest_barrier = group.state.group_sight.written_end = 0
     group.acquired = group.has_ended_wave = False
     memset(group.marks, 1, launch.group_bytes)
     items: u32 = launch.group_size[0] * launch.group_size[1] * launch.group_size[2]
-    chance: u64 = scramble(scramble(shadows.seed + launch.dispatch_id) + task.slice.next) >> 32
+    chance: u64 = scramble(scramble(shadows.seed + launch.dispatch_id) + number) >> 32
     launch.first_wave = (chance * items >> 32) // task.code.wave_lanes

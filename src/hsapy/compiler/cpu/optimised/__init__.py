@@ -47,6 +47,7 @@ def compile_kernel(
         image.elf if described else b"",
         written_arguments=written_arguments(entry.body.blocks),
         fused=entry.fused,
+        names_parties=entry.names_parties,
     )
 
 

@@ -6,6 +6,7 @@ from hsapy.compiler.cpu.optimised.accesses.fallback import SCRATCH
 from hsapy.compiler.cpu.optimised.body import Body
 from hsapy.compiler.cpu.optimised.forms import Scope
 from hsapy.compiler.cpu.optimised.hoping import GIVE_UP
+from hsapy.compiler.cpu.optimised.parties import keep_no_state, name_party
 from hsapy.compiler.ir import operations as op
 
 STATE_BYTES = 4  # At the start of each frame: 0 or the number at which the wave resumes, or one of these.
@@ -32,6 +33,7 @@ class Entry:
         self.pauses = any(block.values[-1].operation is op.PAUSE for block in body.resumptions)
         self.wave_bytes = body.frames.size + -body.frames.size % 64 if self.suspends else 0
         self.rotates = any(value.attribute == ("checks", 0) for block in body.blocks for value in block.values)
+        self.names_parties = self.rotates and keep_no_state(value for block in body.blocks for value in block.values)
         self.code = body.forms.new_section(None)
 
     def lines(self, before_return: str) -> list[str]:
@@ -104,7 +106,9 @@ class Entry:
     def _enter_group(self, place: str) -> str:
         """Gives the x of the group at a place in the run."""
         code = self.code
-        fields.set_slice(code, "next", code.let(f"add i64 %run, {place}"))
+        fields.set_slice(code, "next", group := code.let(f"add i64 %run, {place}"))
+        if self.names_parties:
+            name_party(code, group)
         return code.let(f"add i32 %run_id0, {code.let(f'trunc i64 {place} to i32')}")
 
     def _count_groups(self) -> None:

@@ -3,6 +3,7 @@
 See `hsapy.abi.checks`.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from hsapy.abi import checks as abi
@@ -162,29 +163,33 @@ class Observations:
             for row, offsets in enumerate(rows):
                 count, lane, start = len(offsets), row * len(offsets), self.values.first(code, address, row)
                 mask = code.let(f"and i64 {code.let(f'lshr i64 {bits}, {lane}')}, {ones(count)}")
-                if not offsets[-1]:
+                if not any(offsets):
                     count, mask = 1, code.let(f"call i64 @llvm.umin(i64 {mask}, i64 1)")
+                elif offsets != tuple(sorted(offsets)):
+                    start = code.let(f"add i{address.bits} {start}, {min(offsets)}")
+                    mask = _in_order_of_memory(code, mask, offsets, size)
                 start = code.let(f"sext i32 {start} to i64") if address.bits == 32 else start
                 answers.append(take(Shortcut(*kind, count, True, lane if stores_early else None), mask, start))
             return [code.both(*answers)]
 
-        if rows := self._runs(address, size, may_share=not stores_early):
+        if rows := self._runs(address, size, needs_order=stores_early):
             return code.either(self.checks.holds(code, address), "i1", by_runs, lambda: ["false"])[0]
         if not word & Trait.GROUP or size % 4:
             return None
         self.fallback.put(code, 0, address, rare=False)
         return take(Shortcut(*kind, lanes, False), bits, "0")
 
-    def _runs(self, address: Value, size: int, *, may_share: bool) -> list[tuple[int, ...]]:
-        """The rows, if in each the lanes cover some whole words in order, or all have one address."""
+    def _runs(self, address: Value, size: int, *, needs_order: bool) -> list[tuple[int, ...]]:
+        """The rows, if in each the lanes cover some whole words with no gap, or all have one address."""
         patterns = [pattern] if (pattern := self.strides.likely(address)) else []
         if pattern and self.strides.exact(address):
             patterns.append(self.strides.in_rows(pattern))
         for rows in map(self._rows, patterns):
             length = len(rows[0]) * size
-            if may_share and size % 4 == 0 and not any(map(any, rows)):
+            if not needs_order and size % 4 == 0 and not any(map(any, rows)):
                 return rows
-            if length % 4 == 0 and length <= _LONGEST_RUN and set(rows) == {tuple(range(0, length, size))}:
+            in_order = rows if needs_order else [tuple(sorted(each - min(row) for each in row)) for row in rows]
+            if length % 4 == 0 and length <= _LONGEST_RUN and set(in_order) == {tuple(range(0, length, size))}:
                 return rows
         return []
 
@@ -193,6 +198,18 @@ class Observations:
             return self.checks.bits(code, mask)
         is_full, full = self.checks.surely(code, mask, True), str(ones(self.values.lanes))
         return code.either(is_full, "i64", lambda: [full], lambda: [self.checks.rare_bits(code, mask)])[0]
+
+
+def _in_order_of_memory(code: Section, mask: str, offsets: tuple[int, ...], size: int) -> str:
+    """Of lanes that cover a run in another order, as in a butterfly. Those that move equally far move together."""
+    movers, result = defaultdict[int, int](int), "0"
+    for lane, offset in enumerate(offsets):
+        movers[(offset - min(offsets)) // size - lane] |= 1 << lane
+    for distance, lanes in movers.items():
+        moved = code.let(f"and i64 {mask}, {signed(lanes, 64)}")
+        moved = code.let(f"{'shl' if distance > 0 else 'lshr'} i64 {moved}, {abs(distance)}")
+        result = code.let(f"or i64 {result}, {moved}")
+    return result
 
 
 class _CoreCall(NamedTuple):

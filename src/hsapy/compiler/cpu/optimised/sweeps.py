@@ -22,6 +22,6 @@ def count_sweeps(kernel: Kernel, shape: Shape, layout: Layout, strides: Strides)
 
 def _streams(value: Value, strides: Strides) -> bool:
     if not isinstance(value.attribute, Access):
-        return value.operation.kind != "effect" or value.operation is op.TRAP
+        return value.operation.kind != "effect" or value.operation in (op.TRAP, op.OBSERVE)
     is_plain = value.operation in (op.LOAD, op.STORE) and not value.attribute.coherent
     return is_plain and value.attribute.space != "group" and strides.likely(value.args[0]) is not None

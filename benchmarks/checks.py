@@ -2,10 +2,13 @@
 
     python -m benchmarks.checks [NAME]... [--no-oclgrind]
 
-Oclgrind is too slow for a whole launch, so it runs the first work-groups, and its time is scaled up.
+Oclgrind is too slow for a whole launch, so it runs the first work-groups, and its time is scaled up. It takes
+48 bytes of memory for each byte of the arrays, so it is spared the large ones.
 Any finding ends the benchmark, since these kernels are right.
 """
 
+import contextlib
+import functools
 import json
 import math
 import os
@@ -13,8 +16,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
+from timeit import default_timer, timeit
 
 import click
 
@@ -23,15 +26,14 @@ from benchmarks.kernels import cases, held_out
 
 SOURCES = Path(cases.__file__).parent / "opencl"
 CASES = cases.CASES | held_out.CASES
-SAMPLE_SECONDS = 0.3
+SAMPLE_SECONDS = 0.12
+OCLGRIND_BYTES = 13 * 2**20
 
 
 def best_time(launch):
-    times = []
-    while sum(times) < SAMPLE_SECONDS or len(times) < 3:
-        start = time.perf_counter()
-        launch()
-        times.append(time.perf_counter() - start)
+    times, end = [], default_timer() + SAMPLE_SECONDS
+    while default_timer() < end or len(times) < 3:
+        times.append(timeit(launch, number=1))
     return min(times)
 
 
@@ -46,30 +48,57 @@ def on_hsapy(name):
     return best_time(launch)
 
 
+def first_groups(problem, count):
+    """A grid of at most so many."""
+    grid = []
+    for size, width in zip(problem.whole_grid, problem.group, strict=True):
+        along = min(count, size // width)
+        grid.append(along * width)
+        count //= along
+    return tuple(grid)
+
+
 def on_oclgrind(name):
-    """The cost of further groups, so that its fixed cost for each launch is not scaled up with them."""
-    import pyopencl
+    """Its fixed cost for each launch, which grows with the arrays, is not scaled up."""
+    import pyopencl as cl
 
     from benchmarks.kernels.opencl_peers import Peer
 
     problem = CASES[name]()
-    peer, (width, *others) = Peer(pyopencl.get_platforms()[0].get_devices()[0]), problem.group
+    if sum(getattr(each, "nbytes", 0) for each in problem.arguments) > OCLGRIND_BYTES:
+        return None
+    peer = Peer(cl.get_platforms()[0].get_devices()[0])
+    launch, idle = peer.prepare(name, problem), cl.Program(peer.context, "kernel void idle() {}").build().idle
+    fixed, count = timeit(lambda: idle(peer.queue, (1,), (1,)).wait(), number=1), os.process_cpu_count()
+    while True:
+        grid = first_groups(problem, count)
+        seconds = timeit(functools.partial(launch, grid), number=1)
+        if grid == problem.whole_grid:
+            return seconds
+        if seconds - fixed > SAMPLE_SECONDS:
+            return fixed + (seconds - fixed) * math.prod(problem.whole_grid) / math.prod(grid)
+        count *= 4
 
-    def seconds(groups):
-        launch, start = peer.prepare(name, problem._replace(grid=(groups * width, *others))), time.perf_counter()
-        launch()
-        return time.perf_counter() - start
 
-    one, groups = seconds(1), 2
-    while (many := seconds(groups)) < 2 * one + SAMPLE_SECONDS and 2 * groups * width <= problem.whole_grid[0]:
-        groups *= 2
-    return (many - one) / (groups - 1) * math.prod(problem.whole_grid) / math.prod(problem.group)
+def serve(measure):
+    for name in sys.stdin:
+        print(json.dumps(measure(name.strip())), flush=True)
 
 
-def in_process(function, name, *wrapper, **environment):
-    code = f"from benchmarks.checks import {function.__name__} as measure; print(measure({name!r}))"
+@contextlib.contextmanager
+def in_process(function, *wrapper, **environment):
+    """Gives the function, run in one process of its own."""
+    command = [*wrapper, sys.executable, "-c", f"from benchmarks.checks import *; serve({function.__name__})"]
     environment = os.environ | {"HSAPY_TIER": "optimised"} | environment
-    return json.loads(subprocess.check_output([*wrapper, sys.executable, "-c", code], env=environment))
+    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+
+        def measure(name):
+            print(name, file=child.stdin, flush=True)
+            if not (answer := child.stdout.readline()):
+                raise click.ClickException(f"{name} failed")
+            return json.loads(answer)
+
+        yield measure
 
 
 @click.command()
@@ -79,16 +108,24 @@ def main(names, oclgrind):
     if oclgrind and not shutil.which("oclgrind"):
         raise click.ClickException("Oclgrind is not installed")
     print(f"{'':16}{'plain ms':>10}{'checked ms':>12}{'cost':>7}{'Oclgrind ms':>13}{'times faster':>14}")
-    costs = []
-    for name in names or CASES:
-        plain, checked = in_process(on_hsapy, name), in_process(on_hsapy, name, HSAPY_CHECK="1")
-        costs.append(checked / plain)
-        line = f"{name:16}{plain * 1e3:10.2f}{checked * 1e3:12.2f}{costs[-1]:7.1f}"
-        if oclgrind:
-            theirs = in_process(on_oclgrind, name, "oclgrind", "--data-races", PYOPENCL_NO_CACHE="1")
-            line += f"{theirs * 1e3:13.0f}{theirs / checked:14.0f}"
-        print(line, flush=True)
+    costs, leads = [], []
+    peer = in_process(on_oclgrind, "oclgrind", "--data-races", PYOPENCL_NO_CACHE="1")
+    with (
+        in_process(on_hsapy) as time_plain,
+        in_process(on_hsapy, HSAPY_CHECK="1") as time_checked,
+        peer if oclgrind else contextlib.nullcontext(lambda _: None) as time_oclgrind,
+    ):
+        for name in names or CASES:
+            plain, checked, theirs = time_plain(name), time_checked(name), time_oclgrind(name)
+            costs.append(checked / plain)
+            line = f"{name:16}{plain * 1e3:10.3f}{checked * 1e3:12.3f}{costs[-1]:7.1f}"
+            if theirs:
+                leads.append(theirs / checked)
+                line += f"{theirs * 1e3:13.1f}{leads[-1]:14.0f}"
+            print(line, flush=True)
     print(f"Cost: geometric mean {statistics.geometric_mean(costs):.1f}, most {max(costs):.1f}")
+    if leads:
+        print(f"Against Oclgrind: geometric mean {statistics.geometric_mean(leads):.0f}, least {min(leads):.0f}")
 
 
 if __name__ == "__main__":

@@ -32,9 +32,9 @@ class Peer:
             for argument in problem.arguments
         ]
         kernel.set_args(*arguments)
-        grid, group = problem.whole_grid, problem.group
+        whole_grid, group = problem.whole_grid, problem.group
 
-        def launch(_alive=arguments):
+        def launch(grid=whole_grid, _alive=arguments):
             cl.enqueue_nd_range_kernel(self.queue, kernel, grid, group).wait()
 
         return launch

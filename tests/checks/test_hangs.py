@@ -41,6 +41,23 @@ def test_a_wait_that_a_sleeping_thread_will_end_is_no_deadlock(tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_a_wait_that_ends_just_before_each_look_is_no_deadlock(tmp_path):
+    """A launch can end between a slice of its wait and the look, at a moment that a test cannot choose."""
+    code = """
+import time
+from hsapy.api import library
+
+ended, gated = hsapy.Signal(0), hsapy.agent().queue().barrier(gate)
+for _ in range(5):
+    time.sleep(0.55)
+    library.private("hsapy_look_for_deadlock")(ended.handle)
+gate.value = 0
+gated.wait()
+"""
+    result = run(tmp_path, code)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_timeout_says_who_waits(tmp_path):
     result = run(tmp_path, "queue = hsapy.agent().queue()\nqueue.barrier(gate).wait(timeout=1000)", "--timeout=5")
     assert result.returncode == 1

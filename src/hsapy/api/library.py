@@ -35,7 +35,7 @@ _PRIVATE = {  # The result, and then the parameters.
     "hsapy_cuda_synchronise": (ctypes.c_uint32,),
     "hsapy_queue_keep_report": (ctypes.c_uint32, ctypes.c_void_p),
     "hsapy_request": (ctypes.c_uint32, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_uint32),
-    "hsapy_look_for_deadlock": (ctypes.c_uint32,),
+    "hsapy_look_for_deadlock": (ctypes.c_uint32, ctypes.c_void_p),
     "hsapy_queue_report": (ctypes.c_char_p, ctypes.c_void_p),
 }
 

@@ -96,7 +96,7 @@ class Event:
             if self._retire_within(length) or self.done:
                 return
             if timeout is None:
-                library.private("hsapy_look_for_deadlock")()
+                library.private("hsapy_look_for_deadlock")(self._held.handle)
         raise TimeoutError(f"{self.name} has not finished after {timeout} s")
 
     def wait(self, timeout: float | None = None) -> None:

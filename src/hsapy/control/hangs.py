@@ -28,7 +28,7 @@ verdict = ""  # For the report of each queue that a hang stops.
 
 
 @serves_concurrently
-def hsapy_judge_deadlock(client: Client, waiters: int, count: int) -> int:
+def hsapy_judge_deadlock(client: Client, waiters: int, count: int, busy_looks: int) -> int:
     """The core has seen no packet that can progress. INFO_BREAK if no host thread can either, twice in a row."""
     global verdict
     found = client.read_structs(Waiter, waiters, count)
@@ -44,6 +44,7 @@ def hsapy_judge_deadlock(client: Client, waiters: int, count: int) -> int:
         _last_look.clear()
         return Status.SUCCESS
     look = [
+        busy_looks,
         others,
         [(waiter.kind, waiter.identity, waiter.signal, waiter.seen, waiter.place.packet_id) for waiter in found],
     ]

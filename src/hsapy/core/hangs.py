@@ -15,6 +15,8 @@ from .jobs import has_unstarted_units
 from .lists import Link, List, append
 from .memory import core_allocate, slab_slot
 from .queue_state import Queue, is_queue, packet_at, queues
+from .signal_operations import hsa_signal_load
+from .signals import Signal
 from .tasks import Task
 from .threads import SECOND, core_timestamp
 from .watches import Watch, lock, unlock
@@ -31,6 +33,7 @@ class Sleeper(Struct):
     link: Inline[Link]
     thread: u64
     endless: bool
+    woken: u32
     watches: Array[Inline[Watch]]
     count: int
 
@@ -45,6 +48,7 @@ class Hangs(Struct):
     sleepers: Inline[List]
     looking: u32
     next_look: int
+    busy_looks: u64  # Two looks are in a row only if this has not changed.
 
 
 hangs = blank(Hangs)
@@ -58,18 +62,23 @@ def enlist_sleeper(sleeper: Sleeper, watches: Array[Inline[Watch]], count: int, 
     append(hangs.sleepers, sleeper.link, sleeper)
 
 
-def hsapy_look_for_deadlock() -> u32:
-    look_for_deadlock()
+def hsapy_look_for_deadlock(completion: Signal) -> u32:
+    look_for_deadlock(completion)
     return Status.SUCCESS
 
 
-def look_for_deadlock() -> None:
-    """For a thread that will wait for ever. Takes the lock. Python's queues fail; any other deadlock aborts."""
+def look_for_deadlock(completion: Signal) -> None:
+    """For a thread that will wait for ever: as a `Sleeper`, or else in slices for `completion`, which may have come.
+
+    Takes the lock. Python's queues fail; any other deadlock aborts.
+    """
     if core_timestamp() < hangs.next_look or atomic_swap(address(hangs.looking), 1):
         return
     survey: Survey = take_survey() if hangs.next_look else NULL
-    is_still: bool = survey != NULL and not survey.busy
-    if is_still and ask(b"hsapy_judge_deadlock", word(survey.waiters), survey.count, 0) == Status.INFO_BREAK:
+    is_still: bool = survey != NULL and not survey.busy and survey.count > 0
+    if not is_still or (completion != NULL and hsa_signal_load(completion) < 1):
+        hangs.busy_looks += 1
+    elif ask(b"hsapy_judge_deadlock", word(survey.waiters), survey.count, hangs.busy_looks) == Status.INFO_BREAK:
         end_deadlock()
     free(survey)
     hangs.next_look = core_timestamp() + DEADLOCK_PATIENCE // 2
@@ -104,6 +113,7 @@ def take_survey() -> Survey:
     while link:
         sleeper = at(Sleeper, link.member)
         survey.busy = survey.busy or (not sleeper.endless and sleeper.thread != word(syscall(SYS_gettid)))
+        survey.busy = survey.busy or sleeper.woken != 0
         list_watches(survey, WaiterKind.THREAD, sleeper.thread, sleeper.watches, sleeper.count)
         link = link.after
     for index in range(queues.slab.used):

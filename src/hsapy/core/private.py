@@ -63,7 +63,7 @@ def hsapy_wait(queue: Queue, signal: Signal, timeout: u64) -> u32:
     aim(failed, at(Signal, queue.public.queue_inactive_signal), SignalCondition.NE, 0)
     work_while_waiting(done, timeout)
     if not await_watches(pair.watches, 2, 1, timeout, WaitState.BLOCKED):
-        look_for_deadlock()  # The caller will come back for as long as it takes.
+        look_for_deadlock(signal)  # The caller will come back for as long as it takes.
         return Status.INFO_BREAK
     return Status.SUCCESS if done.met else failed.seen
 

@@ -32,7 +32,7 @@ class Wait(Struct):
     watches: Array[Inline[Watch]]  # Those with no signal take no part.
     count: int
     missing: int  # How many more have to be met.
-    woken: u32
+    sleeper: Sleeper
 
 
 class SignalGroup(Struct):
@@ -77,6 +77,7 @@ def poll_wait(wait: Wait) -> bool:
 
 def sleep_through(wait: Wait, deadline: int) -> bool:
     sleeper = blank(Sleeper)
+    wait.sleeper = sleeper
     lock()
     enlist_sleeper(sleeper, wait.watches, wait.count, deadline == NEVER)
     for index in range(wait.count):
@@ -87,12 +88,12 @@ def sleep_through(wait: Wait, deadline: int) -> bool:
     rouse_follower()
     unlock()
     began = core_timestamp()
-    while not atomic_load(address(wait.woken)) and core_timestamp() < deadline:
+    while not atomic_load(address(sleeper.woken)) and core_timestamp() < deadline:
         waited = core_timestamp() - began
         if deadline == NEVER and waited >= DEADLOCK_PATIENCE:
-            look_for_deadlock()
+            look_for_deadlock(NULL)
         next_look = began + waited + max(waited // 4, DEADLOCK_PATIENCE)
-        sleep_while(address(wait.woken), 0, next_look if deadline == NEVER else deadline)
+        sleep_while(address(sleeper.woken), 0, next_look if deadline == NEVER else deadline)
     lock()
     unlink(sleeper.link)
     for index in range(wait.count):
@@ -105,7 +106,7 @@ def count_met_watch(watch: Watch) -> None:
     wait = at(Wait, watch.owner)
     wait.missing -= 1
     if not wait.missing:
-        wake(address(wait.woken))
+        wake(address(wait.sleeper.woken))
 
 
 def hsa_signal_wait(signal: Signal, condition: u32, value: int, timeout: u64, hint: u32) -> int:

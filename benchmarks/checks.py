@@ -2,8 +2,8 @@
 
     python -m benchmarks.checks [NAME]... [--no-oclgrind]
 
-Oclgrind is too slow for a whole launch, so it runs the first work-groups, and its time is scaled up. It takes
-48 bytes of memory for each byte of the arrays, so it is spared the large ones.
+Oclgrind is too slow for a whole launch, so it runs the first work-groups, and its time is scaled up. It is
+spared kernels with large arrays, since it takes 48 times their memory, and those where one group takes it seconds.
 Any finding ends the benchmark, since these kernels are right.
 """
 
@@ -28,6 +28,7 @@ SOURCES = Path(cases.__file__).parent / "opencl"
 CASES = cases.CASES | held_out.CASES
 SAMPLE_SECONDS = 0.12
 OCLGRIND_BYTES = 13 * 2**20
+LONGEST_GROUP_SECONDS = 1e-5  # Of a plain run.
 
 
 def best_time(launch):
@@ -58,14 +59,16 @@ def first_groups(problem, count):
     return tuple(grid)
 
 
-def on_oclgrind(name):
+def on_oclgrind(name, plain_seconds):
     """Its fixed cost for each launch, which grows with the arrays, is not scaled up."""
     import pyopencl as cl
 
     from benchmarks.kernels.opencl_peers import Peer
 
     problem = CASES[name]()
-    if sum(getattr(each, "nbytes", 0) for each in problem.arguments) > OCLGRIND_BYTES:
+    size = sum(getattr(each, "nbytes", 0) for each in problem.arguments)
+    group_seconds = plain_seconds * math.prod(problem.group) / math.prod(problem.whole_grid)
+    if size > OCLGRIND_BYTES or group_seconds > LONGEST_GROUP_SECONDS:
         return None
     peer = Peer(cl.get_platforms()[0].get_devices()[0])
     launch, idle = peer.prepare(name, problem), cl.Program(peer.context, "kernel void idle() {}").build().idle
@@ -81,8 +84,8 @@ def on_oclgrind(name):
 
 
 def serve(measure):
-    for name in sys.stdin:
-        print(json.dumps(measure(name.strip())), flush=True)
+    for line in sys.stdin:
+        print(json.dumps(measure(*json.loads(line))), flush=True)
 
 
 @contextlib.contextmanager
@@ -92,8 +95,8 @@ def in_process(function, *wrapper, **environment):
     environment = os.environ | {"HSAPY_TIER": "optimised"} | environment
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
 
-        def measure(name):
-            print(name, file=child.stdin, flush=True)
+        def measure(name, *more):
+            print(json.dumps([name, *more]), file=child.stdin, flush=True)
             if not (answer := child.stdout.readline()):
                 raise click.ClickException(f"{name} failed")
             return json.loads(answer)
@@ -113,10 +116,11 @@ def main(names, oclgrind):
     with (
         in_process(on_hsapy) as time_plain,
         in_process(on_hsapy, HSAPY_CHECK="1") as time_checked,
-        peer if oclgrind else contextlib.nullcontext(lambda _: None) as time_oclgrind,
+        peer if oclgrind else contextlib.nullcontext(lambda *_: None) as time_oclgrind,
     ):
         for name in names or CASES:
-            plain, checked, theirs = time_plain(name), time_checked(name), time_oclgrind(name)
+            plain, checked = time_plain(name), time_checked(name)
+            theirs = time_oclgrind(name, plain)
             costs.append(checked / plain)
             line = f"{name:16}{plain * 1e3:10.3f}{checked * 1e3:12.3f}{costs[-1]:7.1f}"
             if theirs:

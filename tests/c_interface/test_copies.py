@@ -28,7 +28,7 @@ def test_copies_and_fills_touch_just_their_bytes(bench, size):
     bench.hsa.memory_copy(now.ctypes.data, source.ctypes.data, size)
     bench.hsa.amd_memory_fill(filled.ctypes.data, 0xDEADBEEF, size)
     assert copy_later(bench, later, source, size).reaches_zero()
-    assert np.array_equal(now, np.append(source[:-1], 0))
+    assert np.array_equal(now, np.append(source[:-1], source.dtype.type(0)))
     assert np.array_equal(later, now)
     assert (filled[:-1] == 0xDEADBEEF).all()
     assert filled[-1] == 0

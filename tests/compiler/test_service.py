@@ -1,5 +1,6 @@
 """The compile service, its workers and the cache."""
 
+import ctypes
 import hashlib
 import os
 import resource
@@ -230,7 +231,7 @@ with service._POOLS["quick"].lend(b"") as worker:
     print(worker.pid, flush=True)
     worker.run(job)"""
     with client(1, "quick", script) as process:
-        worker = os.pidfd_open(int(process.stdout.readline()))
+        worker = ctypes.CDLL(None).pidfd_open(int(process.stdout.readline()), 0)  # Some builds of `os` lack it.
         assert not select.select([worker], [], [], 0.5)[0]
         process.kill()
     assert select.select([worker], [], [], 60)[0]

@@ -17,7 +17,7 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
-from timeit import default_timer, timeit
+from timeit import default_timer, repeat, timeit
 
 import click
 
@@ -72,15 +72,16 @@ def on_oclgrind(name, plain_seconds):
         return None
     peer = Peer(cl.get_platforms()[0].get_devices()[0])
     launch, idle = peer.prepare(name, problem), cl.Program(peer.context, "kernel void idle() {}").build().idle
-    fixed, count = timeit(lambda: idle(peer.queue, (1,), (1,)).wait(), number=1), os.process_cpu_count()
+    fixed = timeit(lambda: idle(peer.queue, (1,), (1,)).wait(), number=1)
+    count = os.process_cpu_count()
     while True:
         grid = first_groups(problem, count)
-        seconds = timeit(functools.partial(launch, grid), number=1)
+        seconds = min(repeat(functools.partial(launch, grid), number=1, repeat=2))
         if grid == problem.whole_grid:
             return seconds
         if seconds - fixed > SAMPLE_SECONDS:
             return fixed + (seconds - fixed) * math.prod(problem.whole_grid) / math.prod(grid)
-        count *= 4
+        count *= 8
 
 
 def serve(measure):

@@ -1,6 +1,7 @@
 """Reports on C++ name the kernel as the source does, and the user's lines, however the compiler has inlined them."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,10 @@ def test_a_trap_names_the_lane_that_reached_it(program, tier):
     report = command("run", program, "trap", HSAPY_TIER=tier).stderr
     for part in ("in kernel gives_up(unsigned int)\n", "by work-item (45, 0, 0)", "callers.hip:13"):
         assert part in report
+
+
+def test_a_stack_overflow_gives_the_limit_that_was_passed(program):
+    report = command("run", program, "recurse").stderr
+    offset, limit = map(int, re.search(r"stack overflow.* offset (\d+) is outside the (\d+) bytes", report).groups())
+    assert limit <= offset + 4 < limit + 1024  # No frame is that large.
+    assert re.search(r"in kernel recurses.*\n.*\n  at .*callers.hip:1[5-8]", report), report

@@ -84,3 +84,4 @@ awaits(flag, grid=1)
     assert result.returncode == 0, result.stderr
     for part in ("timeout: kernel spins has run for over 1 seconds", "is running", "hang.py:1"):
         assert part in result.stdout
+    assert "no packet or copy" not in result.stdout

@@ -47,8 +47,7 @@ _COPY_CAUSES = (Cause.COPY_FAULT, Cause.GPU_COPY)
 _TRAPS = {
     Trap.ABORT: "the kernel aborted, with code {0}",
     Trap.DEBUG: "debug trap, with code {0}",
-    Trap.PRIVATE_OVERFLOW: "stack overflow or bad index: offset {0} is outside the "
-    "{packet.private_segment_size} bytes of private memory",
+    Trap.PRIVATE_OVERFLOW: "stack overflow or bad index: offset {0} is outside the {private} bytes of private memory",
     Trap.ILLEGAL_INSTRUCTION: "illegal or unsupported instruction",
     Trap.BAD_JUMP: "jump to {0:#x}, where there is no code",
     Trap.EXCEPTION: "floating-point exception, with bits {0:#x}",
@@ -117,7 +116,10 @@ def _cause(failure: Failure) -> str:
     signed = (failure.details[0] + 2**63) % 2**64 - 2**63
     request = AgentDispatchPacket.unpack(bytes(packet))
     cuda = result_text(failure.details[0])
-    return template.format(*failure.details, cuda=cuda, signed=signed, failure=failure, packet=packet, request=request)
+    private = Locator(failure).private_bytes if failure.cause == Cause.TRAP else 0
+    return template.format(
+        *failure.details, cuda=cuda, signed=signed, private=private, failure=failure, packet=packet, request=request
+    )
 
 
 def _neighbourhood(address: int) -> list[str]:

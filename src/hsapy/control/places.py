@@ -42,6 +42,12 @@ class Locator:
     def source_name(self) -> str | None:
         return self.loaded and source_name(self.loaded.kernel.name)
 
+    @property
+    def private_bytes(self) -> int:
+        """A kernel with a dynamic stack gets more than its packet asks for."""
+        asked: int = self.record.packet.private_segment_size
+        return max(asked, self.loaded.kernel.least_private_bytes if self.loaded else 0)
+
     def binary(self) -> Binary | None:
         if self.loaded and not self._binary:
             job = job_for(self.loaded, bool(self.record.optimised), self.record.shape)

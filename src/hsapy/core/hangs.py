@@ -141,7 +141,7 @@ def add_waiter(survey: Survey, kind: u32, identity: u64) -> Waiter:
 def list_watches(survey: Survey, kind: u32, identity: u64, watches: Array[Inline[Watch]], count: int) -> None:
     for index in range(count):
         watch = nth(watches, index)
-        if watch.signal and not watch.met:
+        if watch.signal and not watch.met and not watch.unlisted:
             waiter = add_waiter(survey, kind, identity)
             waiter.signal = word(watch.signal)
             waiter.condition = watch.condition

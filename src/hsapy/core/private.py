@@ -61,6 +61,7 @@ def hsapy_wait(queue: Queue, signal: Signal, timeout: u64) -> u32:
     failed = nth(pair.watches, 1)
     aim(done, signal, SignalCondition.LT, 1)
     aim(failed, at(Signal, queue.public.queue_inactive_signal), SignalCondition.NE, 0)
+    failed.unlisted = True
     work_while_waiting(done, timeout)
     if not await_watches(pair.watches, 2, 1, timeout, WaitState.BLOCKED):
         look_for_deadlock(signal)  # The caller will come back for as long as it takes.

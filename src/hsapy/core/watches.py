@@ -28,6 +28,7 @@ class Watch(Struct):
     condition: u32
     started: bool
     met: bool
+    unlisted: bool  # It is our own affair, and left out of a hang's report.
     value: int
     ignored_bits: int
     seen: int  # The last value read, which once `met` is the one that met the condition.
@@ -93,7 +94,7 @@ def aim(watch: Watch, signal: Signal, condition: u32, value: int) -> None:
     watch.condition = condition
     watch.value = value
     watch.ignored_bits = 0
-    watch.met = False
+    watch.met = watch.unlisted = False
 
 
 def is_met(watch: Watch) -> bool:

@@ -33,7 +33,7 @@ def describe(finding: Finding, surroundings: list[str]) -> Report:
     use = _USES[Use.READ if suspicion is Suspicion.UNWRITTEN_USED else Use(finding.use)]
     other, other_lines = _other_side(finding, locator)
     lines = [
-        f"{kind}: {_headline(finding, use, space)}",
+        f"{kind}: {_headline(finding, locator, use, space)}",
         *surroundings,
         f"in kernel {locator.source_name}",
         f"by work-item {place.work_item}, in work-group {place.group}",
@@ -54,7 +54,7 @@ def describe(finding: Finding, surroundings: list[str]) -> Report:
     }
 
 
-def _headline(finding: Finding, use: str, space: str | None) -> str:
+def _headline(finding: Finding, locator: Locator, use: str, space: str | None) -> str:
     address, packet = finding.place.address, finding.place.packet
     if not space:
         missed = finding.suspicion == Suspicion.BARRIER_MISSED
@@ -62,7 +62,7 @@ def _headline(finding: Finding, use: str, space: str | None) -> str:
     size = "" if finding.suspicion == Suspicion.UNWRITTEN_USED else f" of {finding.size} byte{'s' * (finding.size > 1)}"
     if space == "global":
         return f"{use}{size} at {address:#x}"
-    limit = packet.group_segment_size if space == "group" else packet.private_segment_size
+    limit = packet.group_segment_size if space == "group" else locator.private_bytes
     return f"{use}{size} at offset {address - (address >> 31 << 32)} of the {limit} bytes of {space} memory"
 
 

@@ -2,8 +2,9 @@
 
     python -m benchmarks.checks [NAME]... [--no-oclgrind]
 
-Oclgrind is too slow for a whole launch, so it runs the first work-groups, and its time is scaled up. It is
-spared kernels with large arrays, since it takes 48 times their memory, and those where one group takes it seconds.
+Oclgrind is too slow for a whole launch, so it runs the first work-groups, and its time is scaled up. That rules
+out kernels whose groups share the work out by the grid's size. It is also spared those with large arrays, since it
+takes 48 times their memory, and those where one group takes it seconds.
 Any finding ends the benchmark, since these kernels are right.
 """
 
@@ -12,10 +13,12 @@ import functools
 import json
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from timeit import default_timer, repeat, timeit
 
@@ -38,7 +41,8 @@ def best_time(launch):
     return min(times)
 
 
-def on_hsapy(name):
+@functools.lru_cache(1)
+def ready_launch(name):
     problem, kernel = CASES[name](), hsapy.load(SOURCES / f"{name}.cl")[name]
 
     def launch():
@@ -46,7 +50,12 @@ def on_hsapy(name):
 
     launch()
     problem.check(problem.output)
-    return best_time(launch)
+    return launch
+
+
+def on_hsapy(name, is_timed):
+    launch = ready_launch(name)
+    return is_timed and best_time(launch)
 
 
 def first_groups(problem, count):
@@ -68,7 +77,8 @@ def on_oclgrind(name, plain_seconds):
     problem = CASES[name]()
     size = sum(getattr(each, "nbytes", 0) for each in problem.arguments)
     group_seconds = plain_seconds * math.prod(problem.group) / math.prod(problem.whole_grid)
-    if size > OCLGRIND_BYTES or group_seconds > LONGEST_GROUP_SECONDS:
+    follows_grid = re.search("get_global_size|get_num_groups", (SOURCES / f"{name}.cl").read_text())
+    if size > OCLGRIND_BYTES or group_seconds > LONGEST_GROUP_SECONDS or follows_grid:
         return None
     peer = Peer(cl.get_platforms()[0].get_devices()[0])
     launch, idle = peer.prepare(name, problem), cl.Program(peer.context, "kernel void idle() {}").build().idle
@@ -118,9 +128,12 @@ def main(names, oclgrind):
         in_process(on_hsapy) as time_plain,
         in_process(on_hsapy, HSAPY_CHECK="1") as time_checked,
         peer if oclgrind else contextlib.nullcontext(lambda *_: None) as time_oclgrind,
+        ThreadPoolExecutor() as pool,
     ):
         for name in names or CASES:
-            plain, checked = time_plain(name), time_checked(name)
+            for ready in [pool.submit(each, name, False) for each in (time_plain, time_checked)]:
+                ready.result()  # They compile side by side, and are then timed in turn.
+            plain, checked = time_plain(name, True), time_checked(name, True)
             theirs = time_oclgrind(name, plain)
             costs.append(checked / plain)
             line = f"{name:16}{plain * 1e3:10.3f}{checked * 1e3:12.3f}{costs[-1]:7.1f}"

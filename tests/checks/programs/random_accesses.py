@@ -89,6 +89,7 @@ def try_scattering(dtype, pick):
     places[one] = places[other]
     kinds, groups = {one[0], other[0]}, {one[1] // GROUP, other[1] // GROUP}
     is_race = len(groups) == 2 and (kinds == {0, 1} or (kinds == {1} and groups not in ({0, 1}, {2, 3})))
+    dtype = pick([dtype, dtype, "i1"])
     x, out = np.zeros(9001, dtype)[pick([0, 1]) :], np.zeros(4 * GROUP, dtype)
     return {"race"} if is_race else set(), scatters, 4 * GROUP, x, out, *places
 

@@ -7,7 +7,7 @@ from ..c import sizeof, u8, u32, u64, word
 from ..tasks import Task
 from .races import track, track_global
 from .reports import lane_bytes, lanes_before, report_lane
-from .scatters import is_scattered, take_easy_lanes
+from .scatters import take_easy_lanes
 from .shadows import count_written, mark_written, marks_of
 from .state import CheckedGroup, Run, View
 from .views import aim_view
@@ -22,8 +22,7 @@ def advance_written_end(group: CheckedGroup) -> None:
 def observe_lanes(task: Task, observation: u64, mask: u64, data: u64, addresses: u64) -> u64:
     if observation & (Trait.GROUP | Trait.MAY_RACE) == Trait.GROUP:
         advance_written_end(at(CheckedGroup, task.checks))
-    if is_scattered(observation, mask, array_at(u64, addresses)):
-        mask = take_easy_lanes(task, observation, mask, data, array_at(u64, addresses))
+    mask = take_easy_lanes(task, observation, mask, data, array_at(u64, addresses))
     size = lane_bytes(observation)
     unwritten: u64 = 0
     while mask:

@@ -78,7 +78,7 @@ def store_early(task: Task, group: CheckedGroup, start: u64, end: u64) -> None:
 
 def track(task: Task, arena: Arena, tag: u32, start: u64, end: u64, may_change: bool) -> bool:
     while start < end:
-        tags = array_at(u32, arena.word_tags + start % SPAN // 4 * 4)
+        tags = word_tags_at(arena, start)
         old: u32 = atomic_load(tags)
         count: u64 = 0 if start % 4 or is_split(arena, old) else count_alike(tags, (end - start) // 4, old)
         stop: u64 = start + 4 * count if count else min(end, (start | 3) + 1)
@@ -125,21 +125,34 @@ def is_split(arena: Arena, tag: u32) -> bool:
     return tag & KIND_MASK == SPLIT and is_current(arena, tag)
 
 
+@inline
+def word_tags_at(arena: Arena, place: u64) -> Array[u32]:
+    return array_at(u32, arena.word_tags + place % SPAN // 4 * 4)
+
+
+@inline
+def byte_tags_at(arena: Arena, place: u64) -> Array[u32]:
+    return array_at(u32, arena.byte_tags + place % SPAN * 4)
+
+
+@inline
+def split_word(arena: Arena, tag: u32, word_tag: Array[u32], place: u64) -> None:
+    fill_tags(byte_tags_at(arena, place // 4 * 4), 4, word_tag[0])
+    atomic_release(word_tag, tag & ~KIND_MASK | SPLIT)
+
+
 def track_bytes(
     task: Task, arena: Arena, tag: u32, whole: u32, word_tag: Array[u32], start: u64, end: u64, may_change: bool
 ) -> bool:
     """Within one word."""
-    tags = array_at(u32, arena.byte_tags + start % SPAN // 4 * 16)
     if not is_split(arena, whole):
         if easy_tag(whole, tag, is_current(arena, whole)) == whole:
             return True
         if not may_change:
             return False
-        for index in range(4):
-            tags[index] = whole
-        atomic_release(word_tag, tag & ~KIND_MASK | SPLIT)
+        split_word(arena, tag, word_tag, start)
     for place in range(start, end):
-        own = address(tags[place % 4])
+        own = byte_tags_at(arena, place)
         if not retag(task, arena, tag, own[0], own, 1, place, place + 1, may_change):
             return False
     return True

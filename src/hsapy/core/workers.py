@@ -106,11 +106,16 @@ def wake_by_proxy(futex: Array[u32]) -> None:
 
 def rouse(worker: Worker) -> bool:
     if worker:
-        worker.seat = change_seat(NO_SEAT, free_seat())
+        worker.seat = change_seat(NO_SEAT, idle_seat(core_timestamp()))
         if worker.seat != NO_SEAT:
             send_to_seat(worker.thread, worker.seat)
         wake(address(worker.woken))
     return worker != NULL
+
+
+def idle_seat(now: int) -> int:
+    """While other programs want the cores, a worker tied to one would wait there even if its caller's fell idle."""
+    return NO_SEAT if is_contended(now) else free_seat()
 
 
 def start_worker() -> bool:
@@ -181,7 +186,7 @@ def keep_apart(worker: Worker) -> None:
     if seats.workers[here] == 1 and seats.waiter != here:
         return
     seats.waiter = NO_SEAT
-    seat = free_seat()
+    seat = idle_seat(worker.now)
     if seat != NO_SEAT:
         worker.seat = change_seat(here, seat)
         unlock()

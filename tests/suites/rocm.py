@@ -47,7 +47,7 @@ def uses_catch(program):
 
 
 def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True).stdout
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
 
 
 def hip_tests(build, target):

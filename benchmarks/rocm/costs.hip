@@ -18,7 +18,10 @@ template <class Action> double microseconds(int repeats, Action action) {
   std::vector<double> rounds;
   for (auto begin = Clock::now(); rounds.size() < 9 || Clock::now() - begin < std::chrono::seconds(2);) {
     auto start = Clock::now();
-    for (int i = 0; i < repeats; i++) action();
+    for (int i = 0; i < repeats; i++) {
+      action();
+      asm volatile("" ::: "memory");  // Or the compiler would keep only the last of the C library's calls.
+    }
     HIP(hipDeviceSynchronize());
     rounds.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count() / repeats);
   }

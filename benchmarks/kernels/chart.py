@@ -9,7 +9,7 @@ def draw(ratios, held_out, path):
     figure, axes = plt.subplots(figsize=(9, 4), layout="constrained")
     for label, colour, is_new in (("tuned on", "#4477aa", False), ("written after tuning", "#ee7733", True)):
         own = {place: ratios[name] for place, name in enumerate(names) if (name in held_out) == is_new}
-        axes.bar(own, [ratio - 1 for ratio in own.values()], bottom=1, color=colour, label=label)
+        axes.bar(list(own), [ratio - 1 for ratio in own.values()], bottom=1, color=colour, label=label)
     axes.set_yscale("log", base=2)
     axes.yaxis.set_major_formatter("{x:g}")
     axes.set_xticks(range(len(names)), names, rotation=90)

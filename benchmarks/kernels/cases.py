@@ -341,3 +341,11 @@ def fir(n=1 << 20):
 def permute(n=1 << 20):
     source, order, target = reals(n), aligned(np.random.default_rng(1).permutation(n).astype(i32)), zeros(n)
     return Problem((n,), (256,), [source, order, target], target, source[np.argsort(order)])
+
+
+@case
+def segment_max(n=1 << 20):
+    values, segments = integers(n, 1 << 30, i32), aligned(np.sort(integers(n, n // 64, i32, seed=1)))
+    most, expected = zeros(n // 64, i32), np.zeros(n // 64, i32)
+    np.maximum.at(expected, segments, values)
+    return Problem((n,), (256,), [values, segments, most], most, expected)

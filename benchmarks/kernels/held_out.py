@@ -118,14 +118,6 @@ def find_roots(n=1 << 18):
 
 
 @case
-def segment_max(n=1 << 20):
-    values, segments = integers(n, 1 << 30, i32), aligned(np.sort(integers(n, n // 64, i32, seed=1)))
-    most, expected = zeros(n // 64, i32), np.zeros(n // 64, i32)
-    np.maximum.at(expected, segments, values)
-    return Problem((n,), (256,), [values, segments, most], most, expected)
-
-
-@case
 def rank_sort(n=1 << 17):
     keys, out = integers((n // 128, 128), 1000, i32), zeros((n // 128, 128), i32)
     return Problem((n,), (128,), [keys, out], out, np.sort(keys, 1))

@@ -23,6 +23,8 @@ from hsapy.compiler.ir.operation import Operation, Types
 NATIVE_ATOMICS = {"swap": "xchg", "smin": "min", "smax": "max"} | {
     kind: kind for kind in ("add", "sub", "and", "or", "xor", "umin", "umax")
 }
+# These mostly leave memory as it is, and then need no lock. Fences are operations of their own.
+_EXTREMES = ("smin", "smax", "umin", "umax", "fmin", "fmax")
 
 
 class Lanewise(NamedTuple):
@@ -96,13 +98,17 @@ class Lanewise(NamedTuple):
             return f"""{start}
                 %pair = cmpxchg volatile ptr %at, {kind} %y, {kind} %z monotonic {indivisibly}
                 %result = extractvalue {{{kind}, i1}} %pair, 0"""
-        if atomic in NATIVE_ATOMICS:
+        if atomic in NATIVE_ATOMICS and atomic not in _EXTREMES:
             return f"{start}\n%result = atomicrmw volatile {NATIVE_ATOMICS[atomic]} ptr %at, {kind} %y {indivisibly}"
+        needless = f"icmp eq {kind} %new, %result" if atomic in _EXTREMES else "or i1 false, false"
         return f"""{start}
             br label %attempt
         attempt:
             %result = load atomic volatile {kind}, ptr %at {indivisibly}
             {combine(atomic, self.bits, "%result", "%y", "%new")}
+            %needless = {needless}
+            br i1 %needless, label %stored, label %exchange
+        exchange:
             %pair = cmpxchg weak volatile ptr %at, {kind} %result, {kind} %new monotonic {indivisibly}
             %swapped = extractvalue {{{kind}, i1}} %pair, 1
             br i1 %swapped, label %stored, label %attempt

@@ -11,7 +11,16 @@ import sys
 import click
 
 USUAL = ("kernels", "matrix", "runtime", "finalizer", "tiers", "python_launch")
-ON_REQUEST = ("hip", "emulator", "nvidia", "scaling", "growth", "soak")  # Long, or in need of rare tools.
+ON_REQUEST = (
+    "hip",
+    "emulator",
+    "nvidia",
+    "scaling",
+    "targets",
+    "checks",
+    "growth",
+    "soak",
+)  # Long, or need rare tools.
 
 
 @click.command()

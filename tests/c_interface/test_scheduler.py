@@ -135,3 +135,16 @@ def test_a_time_limit_leaves_out_a_second_of_compiling(library, tmp_path):
         assert reached or set(tmp_path.glob("kernels/*/*")) > entries or time.monotonic() - began >= 1
 
     assert in_child(check, HSAPY_CACHE_DIR=str(tmp_path), HSAPY_TIER="optimised") == 0
+
+
+@pytest.mark.parametrize("pause", [0, 0.002] * 4)
+@own_runtime(HSAPY_THREADS="3")
+def test_a_kernel_that_was_brief_before_holds_up_no_other_queue(library, pause):
+    bench, counts = Bench(library), [words() for _ in range(3)]
+    queues = [bench.queue() for _ in counts]
+    for _ in range(20):
+        assert queues[0].launch("churn", words(), 1).reaches_zero()
+    for queue, count in zip(queues, counts, strict=True):
+        time.sleep(pause)
+        queue.launch("churn", count, ENDLESS)
+    eventually(lambda: all(count[0] for count in counts))  # This thread waits on no signal.

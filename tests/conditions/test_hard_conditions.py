@@ -134,5 +134,5 @@ def test_a_parent_that_ignores_its_children_does_not_hide_a_failure(scene):
 
 
 def test_standard_output_on_a_full_disk(scene):
-    status, output = scene.run("sh", "-c", '"$@" > /dev/full', "sh", *HSAPY, "info")
+    status, output = scene.run("sh", "-c", 'PYTHONUNBUFFERED= "$@" > /dev/full', "sh", *HSAPY, "info")
     assert (status, output) == (1, "Error: [Errno 28] No space left on device\n")

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import sys
 from pathlib import Path
 
 import click
@@ -28,6 +29,7 @@ class Subcommands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly.
         except (SettingError, OSError) as error:
+            sys.stdout = None  # If it is what failed, Python would try again as it ends, and change the status.
             raise click.ClickException(str(error)) from error
         except MemoryError:
             raise click.ClickException("out of memory") from None

@@ -1,6 +1,5 @@
 """A kernel's name as its source spells it."""
 
-import ctypes
 from functools import cache
 
 
@@ -10,6 +9,8 @@ def source_name(symbol: str) -> str:
     name = symbol.removesuffix(".kd")
     if not name.startswith("_Z"):
         return name
+    import ctypes  # Start-up cannot afford it.
+
     library = ctypes.CDLL("libstdc++.so.6")
     demangle = library["__cxa_demangle"]
     demangle.restype = ctypes.c_char_p  # It is never freed, but is made only once.

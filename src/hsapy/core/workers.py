@@ -17,6 +17,7 @@ from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_ke
 IDLE_SPIN_TIME: Final = 100 * MICROSECOND
 ALOOF_TIME: Final = 30 * MICROSECOND
 HANDLER_CHECK_TIME: Final = 50 * MICROSECOND  # Less than a test framework takes from one test to the next.
+LOOKOUT_TIME: Final = MILLISECOND
 SCRATCH_KEEP_TIME: Final = SECOND
 TURNS_BEFORE_YIELDING: Final = 128
 TURNS_BETWEEN_YIELDS: Final = 32
@@ -55,6 +56,8 @@ class Workers(Struct):
     sleepers: Inline[List]
     handlers_checked_at: int
     busy: Inline[List]  # Guests too, which are counted nowhere else.
+    needs_lookout: bool  # A chunk has been taken for brief since the last lookout went to sleep.
+    has_lookout: bool  # A sleeper that will soon wake, and distrust the estimates.
     had_guest: bool  # Since a worker last began to spin.
     aloof: bool  # The spinning worker expects a guest to take the next packet, and keeps off its cache lines.
     errand: Array[u32]  # A futex that a spinning worker is to wake.
@@ -210,7 +213,22 @@ def run_chunk(worker: Worker, job: Job, task: Task) -> None:
     if not is_brief(job):
         settle_in(worker)
         watching.attended = False
+    workers.needs_lookout |= worker.brief
+    if workers.needs_lookout and not workers.has_lookout:
+        call_lookout(worker)
     run_task(worker, job, task)
+
+
+def call_lookout(worker: Worker) -> None:
+    """A kernel that was brief may run for ever next time, and the program need not wait where we can see it."""
+    hopeful: int = worker.brief
+    link = workers.busy.first
+    while link:
+        hopeful += at(Worker, link.member).brief
+        link = link.after
+    workers.needs_lookout = hopeful > 0
+    if hopeful:
+        call_workers(hopeful + 1)
 
 
 def run_task(worker: Worker, job: Job, task: Task) -> None:
@@ -316,6 +334,11 @@ def go_to_sleep(worker: Worker, deadline: int) -> None:
     if watching.due.first:
         return
     reclaim_scratch(True)
+    looks_out: bool = workers.needs_lookout and not workers.has_lookout
+    if looks_out:
+        workers.has_lookout = True
+        workers.needs_lookout = False
+        deadline = min(deadline, worker.now + LOOKOUT_TIME)
     last = workers.sleepers.length + 1 == workers.started
     reclaiming = last and deadline == NEVER and spare_tasks.length > 0
     worker.woken = 0
@@ -337,3 +360,6 @@ def go_to_sleep(worker: Worker, deadline: int) -> None:
             reclaim_scratch(False)
     else:
         worker.worked_at = worker.now
+    if looks_out:
+        workers.has_lookout = False
+        distrust_estimates()

@@ -17,7 +17,7 @@ from .watches import Watch, is_met, lock, look_at_kept, run_due_actions, stop_ke
 IDLE_SPIN_TIME: Final = 100 * MICROSECOND
 ALOOF_TIME: Final = 30 * MICROSECOND
 HANDLER_CHECK_TIME: Final = 50 * MICROSECOND  # Less than a test framework takes from one test to the next.
-LOOKOUT_TIME: Final = MILLISECOND
+LOOKOUT_TIME: Final = 20 * MILLISECOND  # Each look disturbs where the threads sit.
 SCRATCH_KEEP_TIME: Final = SECOND
 TURNS_BEFORE_YIELDING: Final = 128
 TURNS_BETWEEN_YIELDS: Final = 32
@@ -58,6 +58,7 @@ class Workers(Struct):
     busy: Inline[List]  # Guests too, which are counted nowhere else.
     needs_lookout: bool  # A chunk has been taken for brief since the last lookout went to sleep.
     has_lookout: bool  # A sleeper that will soon wake, and distrust the estimates.
+    relieved: Worker  # It called the next lookout, and is the one to go on spinning.
     had_guest: bool  # Since a worker last began to spin.
     aloof: bool  # The spinning worker expects a guest to take the next packet, and keeps off its cache lines.
     errand: Array[u32]  # A futex that a spinning worker is to wake.
@@ -228,6 +229,7 @@ def call_lookout(worker: Worker) -> None:
         link = link.after
     workers.needs_lookout = hopeful > 0
     if hopeful:
+        workers.relieved = worker
         call_workers(hopeful + 1)
 
 
@@ -280,6 +282,8 @@ def should_spin(worker: Worker) -> bool:
         worker.worked_at = worker.now
     if workers.cores == 1 or worker.now - worker.worked_at >= IDLE_SPIN_TIME or is_contended(worker.now):
         return False
+    if workers.needs_lookout and not workers.has_lookout and workers.free > 1:
+        return worker == workers.relieved
     return workers.free == 1 or workers.free < workers.started - workers.sleepers.length
 
 

@@ -160,6 +160,7 @@ void two_gpus() {
     HIP(hipMemcpyToSymbol(HIP_SYMBOL(factor), &value, sizeof value));
   }
   Buffer<int> second(1000);
+  HIP(hipDeviceSynchronize());  // Its memset is not ordered with the other device's copy.
   HIP(hipSetDevice(0));
   scale<<<4, 250>>>(first.data, 1000);
   HIP(hipMemcpyPeer(second.data, 1, first.data, 0, 1000 * sizeof(int)));

@@ -100,14 +100,13 @@ class Lanewise(NamedTuple):
                 %result = extractvalue {{{kind}, i1}} %pair, 0"""
         if atomic in NATIVE_ATOMICS and atomic not in _EXTREMES:
             return f"{start}\n%result = atomicrmw volatile {NATIVE_ATOMICS[atomic]} ptr %at, {kind} %y {indivisibly}"
-        needless = f"icmp eq {kind} %new, %result" if atomic in _EXTREMES else "or i1 false, false"
         return f"""{start}
             br label %attempt
         attempt:
             %result = load atomic volatile {kind}, ptr %at {indivisibly}
             {combine(atomic, self.bits, "%result", "%y", "%new")}
-            %needless = {needless}
-            br i1 %needless, label %stored, label %exchange
+            %unchanged = icmp eq {kind} %new, %result
+            br i1 {"%unchanged" if atomic in _EXTREMES else "false"}, label %stored, label %exchange
         exchange:
             %pair = cmpxchg weak volatile ptr %at, {kind} %result, {kind} %new monotonic {indivisibly}
             %swapped = extractvalue {{{kind}, i1}} %pair, 1

@@ -1,5 +1,7 @@
 """Kernels from files."""
 
+import inspect
+
 import numpy as np
 import pytest
 from amd_toolchain import run_tool
@@ -171,3 +173,10 @@ def test_a_hip_kernels_types_come_from_its_name(tmp_path):
     assert list(out) == [0, 3, 6, 9]
     with pytest.raises(TypeError, match="array of float32"):
         scale(2, x, np.arange(4.0), out, grid=4)
+
+
+def test_the_public_signatures_can_be_inspected():
+    public = [getattr(hsapy, name) for name in dir(hsapy) if not name.startswith("_")]
+    methods = [member for each in public if inspect.isclass(each) for member in vars(each).values()]
+    signatures = {each: inspect.signature(each) for each in public + methods if inspect.isfunction(each)}
+    assert "priority" in signatures[hsapy.Agent.queue].parameters

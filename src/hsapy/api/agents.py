@@ -1,5 +1,7 @@
 """Agents."""
 
+from __future__ import annotations  # For `inspect.signature`: some types are imported only for mypy.
+
 import contextvars
 import ctypes
 import functools
